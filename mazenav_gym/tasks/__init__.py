@@ -1,0 +1,1 @@
+"""The rules of each task, written once for both physics."""
