@@ -1,0 +1,24 @@
+"""Novelty search and its relatives, driving NEAT populations on any Gymnasium environment."""
+
+from search.attach import attach
+from search.engines import ENGINES
+from search.engines.generational import Generational
+from search.engines.map_elites import MapElites
+from search.engines.steady_state import SteadyState
+from search.errors import SearchError
+from search.evaluation.measures import Episode
+from search.genomes.genes import Genomes
+from search.genomes.genome import Genome
+from search.pool import Outcomes, Pool, Restart, Verdict
+from search.result import Result, Snapshot
+from search.runner import Search
+from search.strategies import STRATEGIES
+from search.strategies.blend import Blend
+from search.strategies.fitness import Fitness
+from search.strategies.local_competition import LocalCompetition
+from search.strategies.mcns import MCNS
+from search.strategies.multi_objective import MultiObjective
+from search.strategies.noveleat import Noveleat
+from search.strategies.novelty import Novelty, NoveltyBased
+from search.strategies.progressive_mcns import ProgressiveMCNS
+from search.strategies.random_search import RandomSearch

@@ -35,6 +35,8 @@ class LightEatingEnv(RobotEnv):
 
     episodes = 3
 
+    search_facts = RobotEnv.search_facts  # a search trusts only a class that says so itself
+
     def __init__(
         self,
         inner_walls: int = 0,

@@ -38,6 +38,8 @@ class MazeEnv(RobotEnv):
         render_mode: "human" or "rgb_array".
     """
 
+    search_facts = RobotEnv.search_facts  # a search trusts only a class that says so itself
+
     def __init__(
         self,
         maze: MazeSource | None = None,

@@ -94,18 +94,17 @@ def fan(world: Walls, x: float, y: float, dx: float, dy: float) -> tuple[float, 
         du, dv = dx * wall.dx + dy * wall.dy, dx * wall.dy - dy * wall.dx
         end_u, end_v = u + du, v + dv
         inverse = 1.0 / (off_x * wall.dy - off_y * wall.dx)
-        ahead, aside = dv * inverse, -du * inverse
+        ahead, aside = dv * inverse, du * -inverse
         # A wall in line with the robot gives NaN, which `max` and `min` pass over in second place.
-        crosses = v * end_v <= 0.0
-        front = where(crosses, max(front, ahead), front)
-        back = where(crosses, min(back, ahead), back)
-        crosses = u * end_u <= 0.0
-        right = where(crosses, max(right, aside), right)
-        left = where(crosses, min(left, aside), left)
-        crosses = (v - u) * (end_v - end_u) <= 0.0
-        front_right = where(crosses, max(front_right, ahead + aside), front_right)
-        crosses = (v + u) * (end_v + end_u) <= 0.0
-        front_left = where(crosses, max(front_left, ahead - aside), front_left)
+        across_u, across_v = u * end_u, v * end_v
+        front = where(across_v <= 0.0, max(front, ahead), front)
+        back = where(across_v <= 0.0, min(back, ahead), back)
+        right = where(across_u <= 0.0, max(right, aside), right)
+        left = where(across_u <= 0.0, min(left, aside), left)
+        # (v ± u) * (end_v ± end_u) <= 0, multiplied out.
+        even, odd = across_u + across_v, u * end_v + v * end_u
+        front_right = where(even <= odd, max(front_right, ahead + aside), front_right)
+        front_left = where(even <= -odd, max(front_left, ahead - aside), front_left)
     return (
         -1.0 / left,
         DIAGONAL / front_left,

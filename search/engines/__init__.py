@@ -1,0 +1,11 @@
+"""Who breeds and who survives."""
+
+from search.engines.generational import Generational
+from search.engines.map_elites import MapElites
+from search.engines.steady_state import SteadyState
+
+ENGINES: dict[str, type] = {
+    "steady-state": SteadyState,
+    "neat-python": Generational,
+    "map-elites": MapElites,
+}

@@ -1,0 +1,114 @@
+"""What our own two engines share: NEAT's settings, the first population, and making children."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from search.engines.variation import NEXT_NODE, RATES, USED, breed
+from search.errors import SearchError, check_choice, check_count, check_number
+from search.genomes.genes import BIAS, GENE, Genomes, Shape, check_size
+from search.pool import Pool, Restart
+
+MAX_POPULATION = 1_000_000
+MAX_POPULATION_GENES = 100_000_000
+
+
+@dataclass(kw_only=True)
+class Breeder:
+    """
+    Attributes:
+        population: how many there are at first and, under `SteadyState`, always.
+        batch: how many children are bred at a time; 1 is the original rtNEAT. The default is a
+            quarter of the population, rounded up to a multiple of 16.
+        add_node, add_link: the chance that a mutation adds one.
+        weights: the chance that any other mutation changes the weights.
+        power: how far a weight moves, at most.
+        weight_limit: how large a weight grows, at most.
+        mutate_only: the share of children that have one parent.
+        start_genome: "direct" joins the inputs and a bias to every output; "hidden" joins them
+            to one hidden node that feeds the outputs.
+    """
+
+    population: int = 128
+    batch: int | None = None
+    add_node: float = 0.02
+    add_link: float = 0.1
+    weights: float = 0.6
+    power: float = 0.8
+    weight_limit: float = 3.0
+    mutate_only: float = 0.3
+    start_genome: str = "direct"
+
+    overlapping = True
+
+    def __post_init__(self) -> None:
+        check_count("population", self.population, 2, MAX_POPULATION)
+        if self.batch is not None:
+            check_count("batch", self.batch, 1, MAX_POPULATION)
+        for name in ("add_node", "add_link", "weights", "mutate_only"):
+            check_number(name, getattr(self, name), 0, 1)
+        for name in ("power", "weight_limit"):
+            check_number(name, getattr(self, name), 0, 1e6)
+        check_choice("start_genome", self.start_genome, ("direct", "hidden"))
+
+    def start(self, shape: Shape, rng: np.random.Generator) -> int:
+        self.__post_init__()
+        if shape.feed_forward:
+            raise SearchError("a feed-forward genome can seed only the neat-python engine")
+        genes = (shape.inputs + 1) * shape.outputs
+        check_size(genes)
+        if genes * self.population > MAX_POPULATION_GENES:
+            raise SearchError(f"a population may have {MAX_POPULATION_GENES:,} genes in all")
+        self.shape, self.rng = shape, rng
+        self.batch_size = self.batch or min(-(-self.population // 64) * 16, self.population)
+        self.ledger = np.array([[1, shape.outputs + 1]])
+        self.order: Restart | None = None
+        return self.population
+
+    def restart(self, order: Restart) -> None:
+        if len(order.genomes) > self.population:
+            raise SearchError(
+                f"{len(order.genomes)} genomes cannot seed a population of {self.population}"
+            )
+        self.order = order._replace(genomes=order.genomes.compact())
+        highest = int(self.order.genomes.genes["target"].max())
+        self.ledger[0, NEXT_NODE] = max(self.ledger[0, NEXT_NODE], highest + 1)
+
+    def ask(self, pool: Pool | None) -> Genomes:
+        if pool is not None:
+            return self._children(pool.genomes, self._couples(pool))
+        if self.order is None:
+            return self._founders()
+        seeds, add_node, add_link = self.order
+        couples = self.rng.integers(len(seeds), size=(self.population - len(seeds), 2))
+        return seeds + self._children(seeds, couples, add_node=add_node, add_link=add_link)
+
+    def _couples(self, pool: Pool) -> np.ndarray:
+        """Shape (batch, 2): each child's better parent, then its other."""
+        raise NotImplementedError
+
+    def _children(self, parents: Genomes, couples: np.ndarray, **changes: float | None) -> Genomes:
+        if len(self.ledger) < self.ledger[0, USED] + len(couples):
+            room = np.zeros((len(self.ledger) + len(couples), 2), np.int64)
+            self.ledger = np.concatenate((self.ledger, room))
+        given = {name: value for name, value in changes.items() if value is not None}
+        rates = np.array(
+            [tuple(given.get(name, getattr(self, name)) for name in RATES.names or ())], RATES
+        )
+        inputs, outputs, _ = self.shape
+        children = breed(
+            parents.genes, parents.spans, couples, inputs, outputs, rates, self.ledger, self.rng
+        )
+        return Genomes(*children, self.shape)
+
+    def _founders(self) -> Genomes:
+        inputs, outputs, _ = self.shape
+        sources, hidden = [BIAS, *range(-inputs, 0)], outputs
+        if self.start_genome == "direct":
+            links = [(source, output) for output in range(outputs) for source in sources]
+        else:
+            links = [(hidden, output) for output in range(outputs)]
+            links += [(source, hidden) for source in sources]
+        genes = np.tile(np.array([(*link, 0, True) for link in links], GENE), (self.population, 1))
+        genes["value"] = self.rng.uniform(-1, 1, genes.shape)
+        return Genomes.of(list(genes), self.shape)

@@ -1,0 +1,29 @@
+"""The one exception for input that a search cannot use, and the checks that raise it."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+
+class SearchError(ValueError):
+    """Its message names the cause in one line."""
+
+
+def check_count(name: str, value: Any, low: int, high: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        span = f"{low} or more" if high == math.inf else f"from {low} to {high:,}"
+        raise SearchError(f"{name} must be a whole number, {span}, not {value!r}")
+    return int(value)
+
+
+def check_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+        raise SearchError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+    return float(value)
+
+
+def check_choice(name: str, value: Any, options: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in options:
+        raise SearchError(f"unknown {name} {value!r}: choose from {', '.join(options)}")
+    return value

@@ -1,0 +1,1 @@
+"""Running episodes: through any Gymnasium environment, or through its compiled kernel."""

@@ -1,0 +1,127 @@
+"""Whole episodes in compiled code: an environment's kernel and our networks, fused."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from search.compiled.bits import as_bits, lowest_bit, single
+from search.compiled.jit import compiled, helper, inlined, keep_alive
+from search.compiled.lanes import WIDTH
+from search.compiled.rows import as_floats, as_lanes, new_table
+from search.genomes.bundle import bundle, think_together
+from search.genomes.functions import SIGMOID, within
+from search.genomes.network import set_input, signal, think
+
+
+@functools.cache
+def rollout_for(step: Callable[..., None], in_lanes: bool) -> Callable[..., None]:
+    """Compile the rollout around `step`, for `WIDTH` plain networks at a time or one of any kind."""
+    width, load, decide, view = (
+        (WIDTH, _load_bundle, _decide_together, _view_lanes)
+        if in_lanes
+        else (1, _load_one, _decide_alone, _view_floats)
+    )
+
+    def rollout(
+        parameters: tuple,
+        layout: tuple[int, int, int],
+        shape: tuple[int, int, bool],
+        networks: tuple[np.ndarray, np.ndarray, np.ndarray],
+        jobs: np.ndarray,
+        owners: np.ndarray,
+        states: np.ndarray,
+        steps: np.ndarray,
+        paths: np.ndarray,
+    ) -> None:
+        """Run network `owners[job]` from `states[job]`, and leave the final state there."""
+        observation, done, max_steps = layout
+        inputs, outputs, feed_forward = shape
+        fields = states.shape[1]
+        for first in range(0, len(jobs), width):
+            group = jobs[first : first + width]
+            members = np.empty(len(group), np.int64)
+            state_table, action_table = new_table(fields, width), new_table(outputs, width)
+            for lane in range(width):  # spare lanes repeat the last job
+                job = group[min(lane, len(group) - 1)]
+                members[min(lane, len(group) - 1)] = owners[job]
+                for field in range(fields):
+                    state_table[field, lane] = states[job, field]
+            network, size = load(networks, members, inputs)
+            value_table = new_table(inputs + 2 * size, width)
+            state, values, action = view(state_table), view(value_table), view(action_table)
+            running, time = (1 << len(group)) - 1, 0
+            while running:
+                for index in range(inputs):
+                    set_input(values, inputs, index, single(state[observation + index]))
+                decide(network, values, action, inputs, outputs, feed_forward)
+                time += 1
+                step(*parameters, state, action, time)
+                if len(paths):
+                    _record(state_table, observation, group, paths, time)
+                # A finished lane runs on, unread: that is cheaper than holding it still.
+                ended = running if time == max_steps else running & as_bits(state[done] > 0.0)
+                running ^= ended
+                while ended:
+                    lane = lowest_bit(ended)
+                    ended &= ended - 1
+                    steps[group[lane]] = time
+                    for field in range(fields):
+                        states[group[lane], field] = state_table[field, lane]
+            keep_alive(value_table, action_table)
+
+    return compiled(rollout, step)
+
+
+@inlined
+def _record(
+    state: np.ndarray, observation: int, group: np.ndarray, paths: np.ndarray, time: int
+) -> None:
+    for lane, job in enumerate(group):
+        for index in range(paths.shape[2]):
+            paths[job, time, index] = state[observation + index, lane]
+
+
+@inlined
+def _view_lanes(table: np.ndarray) -> Any:
+    return as_lanes(table)
+
+
+@inlined
+def _view_floats(table: np.ndarray) -> Any:
+    return as_floats(table)
+
+
+@helper
+def _load_bundle(networks: tuple, members: np.ndarray, inputs: int) -> tuple[tuple, int]:
+    network = bundle(networks[0], networks[1], networks[2], members, inputs)
+    return network, len(network[0]) - 1
+
+
+@helper
+def _load_one(networks: tuple, members: np.ndarray, inputs: int) -> tuple[tuple, int]:
+    nodes, links, starts = networks
+    own = nodes[starts[members[0]] : starts[members[0] + 1]]
+    return (own, links), len(own)
+
+
+@inlined
+def _decide_together(
+    network: tuple, values: Any, action: Any, inputs: int, outputs: int, feed_forward: bool
+) -> None:
+    think_together(network[0], network[1], as_lanes(network[2]), values, inputs)
+    for output in range(outputs):
+        action[output] = single(signal(values[inputs + output], SIGMOID))
+
+
+@inlined
+def _decide_alone(
+    network: tuple, values: Any, action: Any, inputs: int, outputs: int, feed_forward: bool
+) -> None:
+    nodes, links = network
+    think(nodes, links, values, inputs, feed_forward)
+    for output in range(outputs):
+        action[output] = single(
+            within(signal(values[inputs + output], nodes[output].activation), 1.0)
+        )

@@ -1,0 +1,1 @@
+"""The one genome format, and how a genome becomes a network and a policy."""

@@ -1,0 +1,115 @@
+"""neat-python's built-in activation and aggregation functions, compiled."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from search.compiled.bits import fused, low_bits_as_exponent
+from search.compiled.jit import helper, inlined
+
+# A function's place in its tuple is its code. The ranges are [0, 1], [-1, 1] and unbounded.
+UNIT_RANGE = ("sigmoid", "gauss", "hat")
+ACTIVATIONS = (
+    *UNIT_RANGE,
+    *("tanh", "sin", "clamped"),
+    *("relu", "elu", "lelu", "selu", "softplus", "identity", "inv", "log", "exp", "abs"),
+    *("square", "cube"),
+)
+AGGREGATIONS = ("sum", "mean", "product", "max", "min", "maxabs", "median")
+SIGMOID, GAUSS, HAT, TANH, SIN, CLAMPED, RELU, ELU, LELU, SELU = range(10)
+SOFTPLUS, IDENTITY, INV, LOG, EXP, ABS, SQUARE, CUBE = range(10, len(ACTIVATIONS))
+SUM, MEAN, PRODUCT, MAX, MIN, MAXABS, MEDIAN = range(len(AGGREGATIONS))
+
+LN2 = math.log(2)
+ROUNDER = (
+    1.5 * 2**52 + 1023
+)  # adding it leaves an integer, plus the exponent's bias, in the low bits
+SELU_SCALE, SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
+
+
+@inlined
+def sigmoid(z: Any) -> Any:
+    """1 / (1 + exp(-5z)) to rounding error, with one division and no library call.
+
+    exp(x) = 2^n exp(r) for a small r, and exp(r) = (even + odd) / (even - odd) by Padé.
+    """
+    x = within(-5.0 * z, 60.0)
+    rounded = fused(x, 1 / LN2, ROUNDER)
+    r = fused(rounded - ROUNDER, -LN2, x)
+    q = r * r
+    even = fused(fused(fused(q, 1 / 665280, 1 / 792), q, 5 / 44), q, 1.0)
+    odd = r * fused(fused(q, 1 / 15840, 1 / 66), q, 1 / 2)
+    below = even - odd
+    return below / fused(low_bits_as_exponent(rounded), even + odd, below)
+
+
+@inlined
+def within(value: Any, limit: float) -> Any:
+    return max(-limit, min(limit, value))
+
+
+@helper
+def activate(code: int, z: float) -> float:
+    if code == SIGMOID:
+        return sigmoid(z)
+    if code == GAUSS:
+        return math.exp(-5.0 * within(z, 3.4) ** 2)
+    if code == HAT:
+        return max(0.0, 1.0 - abs(z))
+    if code == TANH:
+        return math.tanh(within(2.5 * z, 60.0))
+    if code == SIN:
+        return math.sin(within(5.0 * z, 60.0))
+    if code == CLAMPED:
+        return within(z, 1.0)
+    if code == RELU:
+        return z if z > 0.0 else 0.0
+    if code == ELU:
+        return z if z > 0.0 else math.exp(z) - 1.0
+    if code == LELU:
+        return z if z > 0.0 else 0.005 * z
+    if code == SELU:
+        return SELU_SCALE * z if z > 0.0 else SELU_SCALE * SELU_ALPHA * (math.exp(z) - 1.0)
+    if code == SOFTPLUS:
+        return 0.2 * math.log(1.0 + math.exp(within(5.0 * z, 60.0)))
+    if code == INV:
+        return 1.0 / z if z != 0.0 else 0.0
+    if code == LOG:
+        return math.log(max(1e-7, z))
+    if code == EXP:
+        return math.exp(within(z, 60.0))
+    if code == ABS:
+        return abs(z)
+    if code == SQUARE:
+        return z * z
+    if code == CUBE:
+        return z * z * z
+    return z
+
+
+@inlined
+def aggregate(code: int, links: np.ndarray, first: int, last: int, values: Any) -> float:
+    """Any aggregation but the sum, over `links[first:last]`."""
+    result = 1.0 if code == PRODUCT else 0.0
+    for index in range(first, last):
+        term = links[index].weight * values[links[index].source]
+        if code == PRODUCT:
+            result *= term
+        elif code == MEAN:
+            result += term / (last - first)
+        elif code == MEDIAN:
+            rank = 0  # counting needs no memory, and a node has few inputs
+            for other in range(first, last):
+                rival = links[other].weight * values[links[other].source]
+                rank += rival < term or (rival == term and other < index)
+            for middle in ((last - first - 1) // 2, (last - first) // 2):
+                result += term / 2 if rank == middle else 0.0
+        elif (
+            index == first
+            or (code == MAX and term > result)
+            or (code == MIN and term < result)
+            or (code == MAXABS and abs(term) > abs(result))
+        ):
+            result = term
+    return result

@@ -1,0 +1,201 @@
+"""From genes to a runnable network, which computes what neat-python's networks compute.
+
+A network's `values` are its inputs, then its outputs, then its hidden nodes, then as much room
+again for the step in progress. Links that cannot reach an output are left out.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from search.compiled.bits import fused
+from search.compiled.jit import compiled, inlined
+from search.genomes.functions import HAT, SIGMOID, SUM, activate, aggregate
+from search.genomes.genes import ACTIVATION, AGGREGATION, BIAS, RESPONSE, Genomes
+
+NODE = np.dtype(
+    [
+        *((name, np.int32) for name in ("first", "last", "activation", "aggregation")),
+        ("next", np.int64),  # the node to compute at this turn; only feed-forward order matters
+        ("bias", float),
+        ("response", float),
+    ]
+)
+LINK = np.dtype([("source", np.uint64), ("weight", float)])
+UNSEEN, SEEN = -2, -1
+
+
+class Networks(NamedTuple):
+    """Network i has `nodes[starts[i]:starts[i + 1]]`, and a node has `links[first:last]`."""
+
+    nodes: np.ndarray
+    links: np.ndarray
+    starts: np.ndarray
+    plain: np.ndarray
+    """Whether each is recurrent and has only default sigmoid nodes."""
+
+
+def express(genomes: Genomes) -> Networks:
+    return Networks(*_express(genomes.genes, genomes.spans, *genomes.shape))
+
+
+@compiled
+def _express(
+    genes: np.ndarray, spans: np.ndarray, inputs: int, outputs: int, feed_forward: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    total = longest = 0
+    for row in range(len(spans)):
+        total += spans[row, 1] - spans[row, 0]
+        longest = max(longest, spans[row, 1] - spans[row, 0])
+    nodes, links = np.empty(total + outputs * len(spans), NODE), np.empty(total, LINK)
+    starts, plain = np.zeros(len(spans) + 1, np.int64), np.zeros(len(spans), np.bool_)
+    scratch = np.empty((6, longest + outputs + 1), np.int64)
+    ids, firsts, feeds, slots, stack, order = (
+        scratch[0], scratch[1], scratch[2], scratch[3], scratch[4], scratch[5]
+    )  # fmt: skip
+    link = 0
+    for row in range(len(spans)):
+        genome = genes[spans[row, 0] : spans[row, 1]]
+        count = _list_nodes(genome, outputs, ids, firsts)
+        _find_sources(genome, outputs, ids[:count], feeds)
+        used = _trace_back(outputs, firsts, feeds, slots[:count], stack, order)
+        own = nodes[starts[row] : starts[row] + used]
+        plain[row] = not feed_forward
+        for index in range(count):
+            if slots[index] >= 0:
+                node = own[slots[index]]
+                node.next = slots[order[slots[index]]]
+                first, last = firsts[index], firsts[index + 1]
+                link = _wire(
+                    node, genome[first:last], feeds[first:last], slots, inputs, links, link
+                )
+                if node.activation != SIGMOID or node.aggregation != SUM or node.response != 1.0:
+                    plain[row] = False
+        starts[row + 1] = starts[row] + used
+    return nodes, links, starts, plain
+
+
+@inlined
+def _list_nodes(genome: np.ndarray, outputs: int, ids: np.ndarray, firsts: np.ndarray) -> int:
+    """List the outputs and every other target, with where the genes of each begin."""
+    count = gene = 0
+    while count < outputs or gene < len(genome):
+        ids[count] = count if count < outputs else genome[gene].target
+        firsts[count] = gene
+        while gene < len(genome) and genome[gene].target == ids[count]:
+            gene += 1
+        count += 1
+    firsts[count] = gene
+    return count
+
+
+@inlined
+def _find_sources(genome: np.ndarray, outputs: int, ids: np.ndarray, feeds: np.ndarray) -> None:
+    """For each gene, the listed node that it reads from, or -1."""
+    for index in range(len(genome)):
+        gene = genome[index]
+        place, size = 0, len(ids) if gene.enabled and gene.source >= 0 else 0
+        while size > 1:
+            place += (size // 2) * (ids[place + size // 2] <= gene.source)
+            size -= size // 2
+        feeds[index] = place if size else -1
+
+
+@inlined
+def _trace_back(
+    outputs: int,
+    firsts: np.ndarray,
+    feeds: np.ndarray,
+    slots: np.ndarray,
+    stack: np.ndarray,
+    order: np.ndarray,
+) -> int:
+    """Give a slot to each node that an output depends on, and `order` them sources first."""
+    for index in range(len(slots)):
+        slots[index] = UNSEEN
+    finished = 0
+    for output in range(outputs):
+        depth, stack[0] = np.int64(slots[output] == UNSEEN), output
+        while depth:
+            node = stack[depth - 1]
+            slots[node] = SEEN
+            for gene in range(firsts[node], firsts[node + 1]):
+                if feeds[gene] >= 0 and slots[feeds[gene]] == UNSEEN:
+                    stack[depth] = feeds[gene]
+                    depth += 1
+                    break
+            else:
+                order[finished] = node
+                finished, depth = finished + 1, depth - 1
+    used = 0
+    for index in range(len(slots)):
+        if slots[index] == SEEN:
+            slots[index] = used
+            used += 1
+    return used
+
+
+@inlined
+def _wire(
+    node: Any,
+    genes: np.ndarray,
+    feeds: np.ndarray,
+    slots: np.ndarray,
+    inputs: int,
+    links: np.ndarray,
+    link: int,
+) -> int:
+    node.first, node.activation, node.aggregation = link, SIGMOID, SUM
+    node.bias, node.response = 0.0, 1.0
+    for index in range(len(genes)):
+        gene = genes[index]
+        if not gene.enabled:
+            continue
+        if gene.source > BIAS:
+            # Inputs lie in reverse, so that a node's links stay sorted by where they read.
+            place = inputs + (gene.source if gene.source < 0 else slots[feeds[index]])
+            links[link].source, links[link].weight = place, gene.value
+            link += 1
+        elif gene.source == BIAS:
+            node.bias = gene.value
+        elif gene.source == RESPONSE:
+            node.response = gene.value
+        elif gene.source == ACTIVATION:
+            node.activation = gene.value
+        elif gene.source == AGGREGATION:
+            node.aggregation = gene.value
+    node.last = link
+    return link
+
+
+@inlined
+def set_input(values: Any, inputs: int, index: int, value: Any) -> None:
+    values[inputs - 1 - index] = value
+
+
+@inlined
+def think(
+    nodes: np.ndarray, links: np.ndarray, values: Any, inputs: int, feed_forward: bool
+) -> None:
+    """One pass. A recurrent network reads only the last pass's values."""
+    written = inputs if feed_forward else inputs + len(nodes)
+    for turn in range(len(nodes)):
+        slot = nodes[turn].next
+        node = nodes[slot]
+        total = 0.0
+        if node.aggregation == SUM:
+            for index in range(node.first, node.last):
+                total = fused(links[index].weight, values[links[index].source], total)
+        else:
+            total = aggregate(node.aggregation, links, node.first, node.last, values)
+        silent = node.first == node.last and not feed_forward  # as in neat-python
+        z = node.bias + node.response * total
+        values[written + slot] = 0.0 if silent else activate(node.activation, z)
+    for slot in range(len(nodes)):
+        values[inputs + slot] = values[written + slot]
+
+
+@inlined
+def signal(value: Any, activation: int) -> Any:
+    """An output on the scale [-1, 1], which an unbounded activation may exceed."""
+    return 2.0 * value - 1.0 if activation <= HAT else value

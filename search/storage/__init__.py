@@ -1,0 +1,1 @@
+"""Files: run directories, checkpoints and settings. JSON, CSV and .npz; never pickle."""
