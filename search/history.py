@@ -14,7 +14,7 @@ class History:
     def __init__(self) -> None:
         self.columns: dict[str, list[Any]] = {}
         self.stride = 1
-        self.points = np.empty((0, 3))
+        self.points: list[list[float]] = []
 
     @property
     def evaluations(self) -> int:
@@ -38,19 +38,21 @@ class History:
     def sample(self, outcomes: Outcomes, before: int) -> None:
         """Keep every `stride`-th individual's end point. `before` were evaluated before these."""
         ends = outcomes.info.get("final_position", outcomes.behaviour).reshape(len(outcomes), -1)
-        first = -before % self.stride
-        numbers = range(before + first + 1, before + len(ends) + 1, self.stride)
-        points = np.zeros((len(numbers), 3))
-        points[:, 0], points[:, 1 : 1 + ends.shape[1]] = numbers, ends[first :: self.stride, :2]
-        self.points = np.concatenate((self.points, points))
+        self.points += ends[-before % self.stride :: self.stride, :2].tolist()
         while len(self.points) > MOST_END_POINTS:
             self.points, self.stride = self.points[::2], self.stride * 2
 
     @property
     def end_points(self) -> dict[str, list[Any]]:
-        number, x, y = self.points.T
-        return {"evaluation": number.astype(int).tolist(), "x": _short(x), "y": _short(y)}
+        """x and y are `final_position` if there is one, and else the behaviour's first numbers."""
+        return {
+            "evaluation": list(range(1, self.stride * len(self.points) + 1, self.stride)),
+            "x": [round(point[0], 3) for point in self.points],
+            "y": [round(point[-1], 3) for point in self.points],
+        }
 
+    def get_state(self) -> dict[str, Any]:
+        return {"columns": self.columns, "stride": self.stride, "points": np.array(self.points)}
 
-def _short(values: np.ndarray) -> list[float]:
-    return values.round(3).tolist()
+    def set_state(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, points=state["points"].tolist())

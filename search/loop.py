@@ -74,7 +74,9 @@ class Loop:
         self.restarted = restart is not None
         if restart is not None:
             self.engine.restart(restart)
-        self.viable_share = np.count_nonzero((viable & pool.viable)[survivors]) / len(survivors)
+        self.viable_share = int(np.count_nonzero((viable & pool.viable)[survivors])) / len(
+            survivors
+        )
         if self.evaluations // self.population > self.history.evaluations // self.population:
             self.history.add(self.figures(self.referee))
 

@@ -61,7 +61,7 @@ def cast(world: Walls, x: float, y: float, dx: float, dy: float) -> float:
         off_x, off_y = wall.x - x, wall.y - y
         side, turn = dx * off_y - dy * off_x, dx * wall.dy - dy * wall.dx
         hit = turn / (off_x * wall.dy - off_y * wall.dx)
-        closeness = where((side * (side + turn) <= 0.0) & (hit > closeness), hit, closeness)
+        closeness = max(closeness, where(side * (side + turn) <= 0.0, hit, 0.0))
     return 1.0 / closeness
 
 
@@ -84,8 +84,8 @@ def fan(world: Walls, x: float, y: float, dx: float, dy: float) -> tuple[float, 
     In the frame of (dx, dy) the rays are the axes and diagonals, and opposite rays share a test:
     the largest closeness belongs to one and the smallest to the other.
     """
-    front = right = 1.0
-    back = left = -1.0
+    front = left = 1.0
+    back = right = -1.0
     front_left = front_right = DIAGONAL
     for index in range(len(world.segments)):
         wall = world.segments[index]
@@ -94,22 +94,22 @@ def fan(world: Walls, x: float, y: float, dx: float, dy: float) -> tuple[float, 
         du, dv = dx * wall.dx + dy * wall.dy, dx * wall.dy - dy * wall.dx
         end_u, end_v = u + du, v + dv
         inverse = 1.0 / (off_x * wall.dy - off_y * wall.dx)
-        ahead, aside = dv * inverse, du * -inverse
+        ahead, aside = dv * inverse, du * inverse
         # A wall in line with the robot gives NaN, which `max` and `min` pass over in second place.
         across_u, across_v = u * end_u, v * end_v
-        front = where(across_v <= 0.0, max(front, ahead), front)
-        back = where(across_v <= 0.0, min(back, ahead), back)
-        right = where(across_u <= 0.0, max(right, aside), right)
-        left = where(across_u <= 0.0, min(left, aside), left)
+        hit = where(across_v <= 0.0, ahead, 0.0)
+        front, back = max(front, hit), min(back, hit)
+        hit = where(across_u <= 0.0, aside, 0.0)
+        left, right = max(left, hit), min(right, hit)
         # (v ± u) * (end_v ± end_u) <= 0, multiplied out.
         even, odd = across_u + across_v, u * end_v + v * end_u
-        front_right = where(even <= odd, max(front_right, ahead + aside), front_right)
-        front_left = where(even <= -odd, max(front_left, ahead - aside), front_left)
+        front_right = max(front_right, where(even <= odd, ahead - aside, 0.0))
+        front_left = max(front_left, where(even <= -odd, ahead + aside, 0.0))
     return (
-        -1.0 / left,
+        1.0 / left,
         DIAGONAL / front_left,
         1.0 / front,
         DIAGONAL / front_right,
-        1.0 / right,
+        -1.0 / right,
         -1.0 / back,
     )

@@ -50,8 +50,8 @@ as_floats = _viewer(types.float64)
 
 @helper
 def new_table(rows: int, width: int) -> np.ndarray:
-    """Zeros, aligned so that no vector straddles two cache lines."""
-    flat = np.zeros(rows * width + CACHE_LINE // 8)
+    """An uninitialised table, aligned so that no vector straddles two cache lines."""
+    flat = np.empty(rows * width + CACHE_LINE // 8)
     skip = np.int64(-flat.ctypes.data % CACHE_LINE) // 8
     return flat[skip : skip + rows * width].reshape((rows, width))
 

@@ -3,9 +3,19 @@
 import numpy as np
 
 from search.compiled.jit import compiled, inlined
-from search.engines.variation import below
 
 ACROSS_SPECIES = 0.001
+
+
+def rising_order(score: np.ndarray) -> np.ndarray:
+    """Rows by rising score, of which none is negative; among equals, the oldest comes first.
+
+    The row number stands in for a score's last bits: a plain sort is far faster than a stable one.
+    """
+    last_bits = (1 << len(score).bit_length()) - 1
+    keys = score.view(np.int64) & ~last_bits | np.arange(len(score))
+    keys.sort()
+    return keys & last_bits
 
 
 @compiled
@@ -78,32 +88,34 @@ def choose_couples(
     wheel: np.ndarray,
     score: np.ndarray,
     survival: float,
-    batch: int,
-    rng: np.random.Generator,
+    luck: np.ndarray,
 ) -> np.ndarray:
-    """Species by the cumulative weights `wheel`; parents from a species' best `survival` share."""
-    couples = np.empty((batch, 2), np.int64)
-    for child in range(batch):
-        kind = _spin(wheel, rng)
-        mother = _elite(ranked[limits[kind] : limits[kind + 1]], survival, rng)
-        if rng.random() < ACROSS_SPECIES:
-            kind = _spin(wheel, rng)
-        father = _elite(ranked[limits[kind] : limits[kind + 1]], survival, rng)
+    """Species by the cumulative weights `wheel`; parents from a species' best `survival` share.
+
+    `luck` has five uniform draws for each child.
+    """
+    couples = np.empty((len(luck), 2), np.int64)
+    for child in range(len(luck)):
+        kind = _spin(wheel, luck[child, 0])
+        mother = _elite(ranked[limits[kind] : limits[kind + 1]], survival, luck[child, 1])
+        if luck[child, 2] < ACROSS_SPECIES:
+            kind = _spin(wheel, luck[child, 3])
+        father = _elite(ranked[limits[kind] : limits[kind + 1]], survival, luck[child, 4])
         swap = score[father] > score[mother]
         couples[child, 0], couples[child, 1] = (father, mother) if swap else (mother, father)
     return couples
 
 
 @inlined
-def _spin(wheel: np.ndarray, rng: np.random.Generator) -> int:
+def _spin(wheel: np.ndarray, draw: float) -> int:
     if wheel[-1] <= 0.0:
-        return below(len(wheel), rng)
-    marble, kind = rng.random() * wheel[-1], 0
-    for edge in wheel[:-1]:
-        kind += edge <= marble
+        return int(draw * len(wheel))
+    kind = 0
+    for index in range(len(wheel) - 1):
+        kind += wheel[index] <= draw * wheel[-1]
     return kind
 
 
 @inlined
-def _elite(rising: np.ndarray, survival: float, rng: np.random.Generator) -> int:
-    return rising[-1 - below(min(int(survival * len(rising)) + 1, len(rising)), rng)]
+def _elite(rising: np.ndarray, survival: float, draw: float) -> int:
+    return rising[-1 - int(draw * min(int(survival * len(rising)) + 1, len(rising)))]

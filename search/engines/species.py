@@ -15,8 +15,9 @@ from search.genomes.genes import identity
 
 WEIGHT_COEFFICIENT = 3.0
 SCATTER = np.uint64(0x9E3779B97F4A7C15)
-ABSENT = 1e305  # a leader's weight for a gene that it lacks
-SIZES, NOBODY = range(2)  # the first rows of the leaders' table
+# The leaders' table has two rows for each gene, the first pair being for genes that none has.
+PRESENT, WEIGHT, SIZES, FIRST_GENE = range(4)
+NOBODY = 0
 
 
 @compiled
@@ -32,32 +33,33 @@ def speciate(genes: np.ndarray, spans: np.ndarray, threshold: float) -> tuple[np
     bits = 4
     while 1 << bits < 4 * WIDTH * longest:
         bits += 1
-    # Leaders come a vector at a time: a table with a row for each gene that any of them has.
-    table = new_table(WIDTH * longest + 2, WIDTH)
+    # Leaders come a vector at a time, in a table of the genes that any of them has.
+    table = new_table(FIRST_GENE + 2 * WIDTH * longest, WIDTH)
     identities, leaders = np.empty(len(table), np.int64), as_lanes(table)
     species, waiting = np.empty(len(spans), np.int64), np.arange(len(spans))
     count, left = 0, len(spans)
     while left:
-        index = np.zeros(1 << bits, np.int32)
-        first, rows, unplaced = count, 2, 0
-        leaders[SIZES], leaders[NOBODY] = np.inf, ABSENT
+        index = np.zeros(1 << bits, np.uint32)
+        first, rows, unplaced = count, FIRST_GENE, 0
+        leaders[SIZES] = np.inf
+        leaders[NOBODY + PRESENT] = leaders[NOBODY + WEIGHT] = 0.0
         for member in waiting[:left]:
             genome = genes[spans[member, 0] : spans[member, 1]]
             near = as_bits(_distances(genome, leaders, index, identities, bits) < threshold)
             if near:
                 species[member] = first + lowest_bit(near)
             elif count - first < WIDTH:
-                table[SIZES, count - first] = len(genome)
+                lane = count - first
+                table[SIZES, lane] = len(genome)
                 for place in range(len(genome)):
-                    slot = _slot(identity(genome[place]), index, identities, bits)
-                    if not index[slot]:
-                        index[slot], identities[rows], leaders[rows] = (
-                            rows,
-                            identity(genome[place]),
-                            ABSENT,
-                        )
-                        rows += 1
-                    table[index[slot], count - first] = genome[place].value
+                    key = identity(genome[place])
+                    slot = _slot(key, index, identities, bits)
+                    if index[slot] == NOBODY:
+                        index[slot], identities[rows] = rows, key
+                        leaders[rows + PRESENT] = leaders[rows + WEIGHT] = 0.0
+                        rows += 2
+                    table[index[slot] + PRESENT, lane] = 1.0
+                    table[index[slot] + WEIGHT, lane] = genome[place].value
                 species[member] = count
                 count += 1
             else:
@@ -72,7 +74,7 @@ def speciate(genes: np.ndarray, spans: np.ndarray, threshold: float) -> tuple[np
 def _slot(key: int, index: np.ndarray, identities: np.ndarray, bits: int) -> int:
     """Where the hash table `index` has, or would have, this gene's row."""
     slot = (np.uint64(key) * SCATTER) >> np.uint64(64 - bits)
-    while index[slot] and identities[np.uint64(index[slot])] != key:
+    while (index[slot] != NOBODY) & (identities[index[slot]] != key):
         slot = (slot + np.uint64(1)) & np.uint64(len(index) - 1)
     return slot
 
@@ -84,9 +86,9 @@ def _distances(
     matched = difference = 0.0
     for place in range(len(genome)):
         gene = genome[place]
-        weights = leaders[max(index[_slot(identity(gene), index, identities, bits)], NOBODY)]
-        present = weights < ABSENT
-        matched = np.where(present, matched + 1.0, matched)
-        difference = np.where(present, difference + abs(weights - gene.value), difference)
+        row = index[_slot(identity(gene), index, identities, bits)]
+        present = leaders[row + PRESENT]
+        matched = matched + present
+        difference = difference + present * abs(leaders[row + WEIGHT] - gene.value)
     unmatched = leaders[SIZES] + len(genome) - 2.0 * matched
     return unmatched + WEIGHT_COEFFICIENT * difference / max(matched, 1.0)

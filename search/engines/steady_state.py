@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from search.engines.breeder import Breeder
-from search.engines.selection import choose_couples, cull
+from search.engines.selection import choose_couples, cull, rising_order
 from search.engines.species import speciate
 from search.errors import check_count, check_number
 from search.genomes.genes import Shape
@@ -65,9 +65,8 @@ class SteadyState(Breeder):
         species, count = speciate(pool.genomes.genes, pool.genomes.spans, self.threshold)
         self._steer(count, len(pool) - self.population)
         score = score - score.min(initial=0.0, where=viable)
-        rising = score.argsort(kind="stable")  # among equals, the oldest is the first to go
         survivors, self.ranked, self.limits, means = cull(
-            score, viable, species, count, rising, self.population
+            score, viable, species, count, rising_order(score), self.population
         )
         self.wheel, self.score, self.species = means.cumsum(), score[survivors], species[survivors]
         return survivors
@@ -84,10 +83,9 @@ class SteadyState(Breeder):
     def _couples(self, pool: Pool) -> np.ndarray:
         if not len(self.ranked):  # nobody is viable
             return self.rng.integers(len(pool), size=(self.batch_size, 2))
-        return choose_couples(
-            self.ranked, self.limits, self.wheel, self.score,
-            float(self.survival), self.batch_size, self.rng,
-        )  # fmt: skip
+        luck = self.rng.random((self.batch_size, 5))
+        survival = float(self.survival)
+        return choose_couples(self.ranked, self.limits, self.wheel, self.score, survival, luck)
 
     def report(self) -> dict[str, float]:
         return {"species": int(np.count_nonzero(np.bincount(self.species)))}

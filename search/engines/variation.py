@@ -60,7 +60,7 @@ def breed(
 
 
 @inlined
-def below(count: int, rng: np.random.Generator) -> int:
+def _below(count: int, rng: np.random.Generator) -> int:
     return int(rng.random() * count)
 
 
@@ -126,7 +126,7 @@ def _mutate_weights(genes: np.ndarray, rates: Any, rng: np.random.Generator) -> 
 @inlined
 def _toggle(genes: np.ndarray, rng: np.random.Generator) -> None:
     """As in rtNEAT, a node's last link out is never switched off."""
-    gene = genes[below(len(genes), rng)]
+    gene = genes[_below(len(genes), rng)]
     outgoing = 0
     for index in range(len(genes)):
         outgoing += genes[index].enabled and genes[index].source == gene.source
@@ -139,7 +139,7 @@ def _re_enable(genes: np.ndarray, rng: np.random.Generator) -> None:
     for index in range(len(genes)):
         if not genes[index].enabled:
             seen += 1
-            chosen = index if below(seen, rng) == 0 else chosen
+            chosen = index if _below(seen, rng) == 0 else chosen
     if seen:
         genes[chosen].enabled = True
 
@@ -147,7 +147,7 @@ def _re_enable(genes: np.ndarray, rng: np.random.Generator) -> None:
 @inlined
 def _add_node(child: np.ndarray, size: int, ledger: np.ndarray, rng: np.random.Generator) -> int:
     for _ in range(TRIES):
-        link = child[below(size, rng)]
+        link = child[_below(size, rng)]
         if link.enabled and link.source > BIAS:
             source, target, weight = link.source, link.target, link.value
             node = _node_for(identity(link), ledger)
@@ -186,8 +186,8 @@ def _add_link(
     for index in range(size):
         nodes += _begins_hidden_node(child, index, outputs)
     for _ in range(TRIES):
-        target = _nth_node(child, size, outputs, below(nodes, rng))
-        source = below(nodes + inputs + 1, rng) - inputs - 1
+        target = _nth_node(child, size, outputs, _below(nodes, rng))
+        source = _below(nodes + inputs + 1, rng) - inputs - 1
         source = BIAS if source < -inputs else _nth_node(child, size, outputs, source)
         for index in range(size):
             if child[index].source == source and child[index].target == target:

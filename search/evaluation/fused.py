@@ -2,18 +2,20 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
 import numpy as np
 
 from search.evaluation.backend import Backend
 from search.evaluation.measures import Episode, Measures
-from search.evaluation.rollout import rollout_for
+from search.evaluation.memo import Memo
+from search.evaluation.rollout import queue, rollout_for
 from search.genomes.genes import Genomes
-from search.genomes.network import express
+from search.genomes.network import Networks, express
 from search.pool import Outcomes
 
-MOST_BUNDLED_NODES = 512  # bundling takes time as the square of this
+STEPS_WORTH_A_THREAD = 12_000
 NO_PATHS = np.empty((0, 0, 0), np.float32)
 
 
@@ -43,32 +45,57 @@ class Fused(Backend):
         super().__init__(measures)
         self.kernel, self.workers = kernel, workers
         self.max_steps = min(kernel.max_steps, time_limit or kernel.max_steps)
+        self.simulated_steps = 0
         self._starts = functools.lru_cache(8)(
             lambda seeds: kernel.start([np.random.default_rng(seed) for seed in seeds])
         )
+        self._memo = Memo(self._starts((0,)).shape[1])
+        self._threads: ThreadPoolExecutor | None = None
 
     def _run(self, genomes: Genomes, seeds: Sequence[int]) -> Outcomes:
-        kernel = self.kernel
-        states = np.tile(self._starts(tuple(seeds)), (len(genomes), 1))
+        starts, networks = self._starts(tuple(seeds)), express(genomes)
+        states = starts[None].repeat(len(genomes), 0).reshape(-1, starts.shape[1])
         steps = np.zeros(len(states), np.int64)
-        paths = NO_PATHS
         if self.records_paths:
             paths = np.empty((len(states), self.max_steps + 1, genomes.shape.inputs), np.float32)
-            paths[:, 0] = states[:, kernel.observation]
-
-        networks = express(genomes)
-        owners = np.arange(len(states)) // len(seeds)
-        sizes = np.diff(networks.starts)[owners]
-        bundled = networks.plain[owners] & (sizes <= MOST_BUNDLED_NODES)
-        by_size = sizes.argsort(kind="stable")  # a bundle costs as much as its largest member
-        layout = kernel.observation.start, kernel.done, self.max_steps
-        for in_lanes in (True, False):
-            if len(jobs := by_size[bundled[by_size] == in_lanes]):
-                rollout_for(kernel.step, in_lanes)(
-                    kernel.parameters, layout, tuple(genomes.shape), networks[:3],
-                    jobs, owners, states, steps, paths,
-                )  # fmt: skip
+            paths[:, 0] = states[:, self.kernel.observation]
+            self._simulate(genomes, networks, states, steps, paths)
+        else:
+            keys = self._memo.recall(networks, np.array(seeds), states, steps)
+            self._simulate(genomes, networks, states, steps, paths := NO_PATHS)
+            self._memo.remember(keys, states, steps)
         return self._read(states, steps, paths)
+
+    def _simulate(
+        self,
+        genomes: Genomes,
+        networks: Networks,
+        states: np.ndarray,
+        steps: np.ndarray,
+        paths: np.ndarray,
+    ) -> None:
+        """Run the episodes that have no steps yet."""
+        kernel, episodes = self.kernel, len(states) // len(genomes)
+        layout = kernel.observation.start, kernel.done, self.max_steps
+        common = kernel.parameters, layout, tuple(genomes.shape), networks[:3], episodes
+        bundled, single = queue(networks.starts, networks.plain, steps, episodes)
+        for in_lanes, jobs in ((True, bundled), (False, single)):
+            if len(jobs):
+                rollout = rollout_for(kernel.step, in_lanes)
+                self._share(functools.partial(rollout, *common, states, steps, paths), jobs)
+
+    def _share(self, rollout: Callable[[np.ndarray, int, int], int], jobs: np.ndarray) -> None:
+        shares = max(min(self.workers, len(jobs) * self.max_steps // STEPS_WORTH_A_THREAD), 1)
+        if shares > 1 and self._threads is None:
+            self._threads = ThreadPoolExecutor(self.workers - 1)
+        threads: Any = self._threads
+        others = [threads.submit(rollout, jobs, share, shares) for share in range(1, shares)]
+        self.simulated_steps += rollout(jobs, 0, shares) + sum(other.result() for other in others)
+
+    def close(self) -> None:
+        if self._threads is not None:
+            self._threads.shutdown()
+            self._threads = None
 
     def _read(self, states: np.ndarray, steps: np.ndarray, paths: np.ndarray) -> Outcomes:
         info, fitness = self.kernel.info(states), states[:, self.kernel.fitness].copy()

@@ -14,9 +14,37 @@ from search.genomes.bundle import bundle, think_together
 from search.genomes.functions import SIGMOID, within
 from search.genomes.network import set_input, signal, think
 
+MOST_BUNDLED_NODES = 512  # bundling takes time as the square of this
+
+
+@compiled
+def queue(
+    starts: np.ndarray, plain: np.ndarray, steps: np.ndarray, episodes: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The jobs with no steps yet: those that can be bundled, and the rest.
+
+    The first are sorted by size, since a bundle costs as much as its largest member.
+    """
+    kinds, places = np.empty(len(steps), np.int64), np.zeros(MOST_BUNDLED_NODES + 3, np.int64)
+    for job in range(len(steps)):
+        row = job // episodes
+        size = min(starts[row + 1] - starts[row], MOST_BUNDLED_NODES)
+        kinds[job] = (
+            MOST_BUNDLED_NODES + 1 if steps[job] else size if plain[row] else MOST_BUNDLED_NODES
+        )
+        places[kinds[job] + 1] += 1
+    for kind in range(1, len(places)):
+        places[kind] += places[kind - 1]
+    bundled, waiting = places[MOST_BUNDLED_NODES], places[MOST_BUNDLED_NODES + 1]
+    jobs = np.empty(len(steps), np.int64)
+    for job, kind in enumerate(kinds):
+        jobs[places[kind]] = job
+        places[kind] += 1
+    return jobs[:bundled], jobs[bundled:waiting]
+
 
 @functools.cache
-def rollout_for(step: Callable[..., None], in_lanes: bool) -> Callable[..., None]:
+def rollout_for(step: Callable[..., None], in_lanes: bool) -> Callable[..., int]:
     """Compile the rollout around `step`, for `WIDTH` plain networks at a time or one of any kind."""
     width, load, decide, view = (
         (WIDTH, _load_bundle, _decide_together, _view_lanes)
@@ -29,27 +57,33 @@ def rollout_for(step: Callable[..., None], in_lanes: bool) -> Callable[..., None
         layout: tuple[int, int, int],
         shape: tuple[int, int, bool],
         networks: tuple[np.ndarray, np.ndarray, np.ndarray],
-        jobs: np.ndarray,
-        owners: np.ndarray,
+        episodes: int,
         states: np.ndarray,
         steps: np.ndarray,
         paths: np.ndarray,
-    ) -> None:
-        """Run network `owners[job]` from `states[job]`, and leave the final state there."""
+        jobs: np.ndarray,
+        share: int,
+        shares: int,
+    ) -> int:
+        """Run network `job // episodes` from `states[job]`, and leave the final state there.
+
+        Only one thread's share of the jobs is run. Returns the number of steps that they took.
+        """
         observation, done, max_steps = layout
         inputs, outputs, feed_forward = shape
-        fields = states.shape[1]
-        for first in range(0, len(jobs), width):
+        fields, total = states.shape[1], 0
+        for first in range(share * width, len(jobs), shares * width):
             group = jobs[first : first + width]
             members = np.empty(len(group), np.int64)
             state_table, action_table = new_table(fields, width), new_table(outputs, width)
             for lane in range(width):  # spare lanes repeat the last job
                 job = group[min(lane, len(group) - 1)]
-                members[min(lane, len(group) - 1)] = owners[job]
+                members[min(lane, len(group) - 1)] = job // episodes
                 for field in range(fields):
                     state_table[field, lane] = states[job, field]
             network, size = load(networks, members, inputs)
             value_table = new_table(inputs + 2 * size, width)
+            value_table.fill(0.0)
             state, values, action = view(state_table), view(value_table), view(action_table)
             running, time = (1 << len(group)) - 1, 0
             while running:
@@ -67,9 +101,11 @@ def rollout_for(step: Callable[..., None], in_lanes: bool) -> Callable[..., None
                     lane = lowest_bit(ended)
                     ended &= ended - 1
                     steps[group[lane]] = time
+                    total += time
                     for field in range(fields):
                         states[group[lane], field] = state_table[field, lane]
             keep_alive(value_table, action_table)
+        return total
 
     return compiled(rollout, step)
 

@@ -47,6 +47,7 @@ def bundle(
         ends[slot + 1] = row
 
     table = new_table(ends[size], WIDTH)
+    table.fill(0.0)
     for slot in range(size):
         for row in range(ends[slot] + FIRST_LINK_ROW, ends[slot + 1]):
             row_of[sources[row]] = row

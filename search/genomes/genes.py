@@ -64,7 +64,9 @@ class Genomes:
             from search.genomes.genome import Genome
 
             return Genome(self.genes[slice(*self.spans[rows])].copy(), self.shape)
-        return Genomes(self.genes, self.spans[rows].copy(), self.shape)
+        by_number = isinstance(rows, np.ndarray) and rows.dtype != bool
+        spans = self.spans.take(rows, 0) if by_number else self.spans[rows].copy()  # take is faster
+        return Genomes(self.genes, spans, self.shape)
 
     def __add__(self, other: "Genomes") -> "Genomes":
         """Both in a new table, without the genes that neither uses."""
