@@ -1,0 +1,46 @@
+"""Random mazes: a depth-first maze on a grid, from the bottom left cell to the top right."""
+
+import random
+
+from mazenav_gym.mazes.maze import Maze, whole_number
+
+CELL = 50
+MAX_SIZE = 100
+# At full speed a robot crosses a cell in 17 steps, and on the spot it turns a corner in 36.
+STEPS_PER_CELL, STEPS_TO_SPARE = 60, 60
+
+Cell = tuple[int, int]
+
+
+def generate(seed: int, size: int) -> Maze:
+    whole_number(size, "size", 2, MAX_SIZE)
+    rng = random.Random(whole_number(seed, "seed", 0, 2**63))  # `random()` is the same everywhere
+    start, goal = (0, size - 1), (size - 1, 0)
+    came_from: dict[Cell, Cell | None] = {start: None}
+    path, distance = [start], 0
+    while path:
+        x, y = cell = path[-1]
+        distance = len(path) - 1 if cell == goal else distance
+        around = (x + 1, y), (x, y + 1), (x - 1, y), (x, y - 1)
+        fresh = [c for c in around if c not in came_from and min(c) >= 0 and max(c) < size]
+        if fresh:
+            path.append(fresh[int(rng.random() * len(fresh))])
+            came_from[path[-1]] = cell
+        else:
+            path.pop()
+
+    walls = [(0, 0, size, 0), (size, 0, size, size), (size, size, 0, size), (0, size, 0, 0)]
+    for x, y in sorted(came_from):
+        for other, wall in (((x - 1, y), (x, y, x, y + 1)), ((x, y - 1), (x, y, x + 1, y))):
+            if other in came_from and came_from[other] != (x, y) and came_from[x, y] != other:
+                walls.append(wall)
+    return Maze(
+        walls=tuple((CELL * a, CELL * b, CELL * c, CELL * d) for a, b, c, d in walls),
+        start=_centre(start),
+        goals=(_centre(goal),),
+        max_steps=STEPS_PER_CELL * distance + STEPS_TO_SPARE,
+    )
+
+
+def _centre(cell: Cell) -> tuple[float, float]:
+    return CELL * (cell[0] + 0.5), CELL * (cell[1] + 0.5)

@@ -1,0 +1,85 @@
+"""Lehman's text format. It has no version marker: the numbers on each header line tell the layout.
+
+    [freeze flag]  [steps]  wall count  start x y  heading  goal x y  [second point x y]  walls...
+"""
+
+import re
+from typing import Any, NamedTuple
+
+from mazenav_gym.mazes.maze import MAX_COORDINATE, MAX_WALLS, Maze, MazeError
+
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+TWO_GOAL_RADIUS = 10.0
+
+
+class Line(NamedTuple):
+    number: int
+    values: tuple[float, ...]
+
+    def error(self, cause: object) -> MazeError:
+        return MazeError(f"line {self.number}: {cause}")
+
+
+def parse(text: str) -> Maze:
+    rows = text.split("\n")
+    lines = [line for number, row in enumerate(rows, 1) if (line := _read(number, row)).values]
+    if not lines:
+        raise MazeError("line 1: the file is empty")
+    remaining = iter(lines)
+    settings: dict[str, Any] = {}
+    places: dict[str | None, Line] = {}
+
+    def take(key: str, what: str, count: int) -> Any:
+        if (line := next(remaining, None)) is None:
+            raise lines[-1].error(f"the file ends before {what}")
+        if len(line.values) != count:
+            split = len(line.values) > count and re.search(r"\d,\d", rows[line.number - 1])
+            hint = "; write a decimal point, not a comma" if split else ""
+            raise line.error(f"{what} needs {count} number(s), not {len(line.values)}{hint}")
+        places[key] = line
+        return line.values if count > 1 else line.values[0]
+
+    singles = next((n for n, line in enumerate(lines) if len(line.values) > 1), len(lines))
+    if singles >= 3:
+        if (flag := take("contact", "the freeze flag", 1)) not in (0, 1):
+            raise places["contact"].error(
+                f"the freeze flag must be 0 or 1, not {flag:g}; or does the start lack a number?"
+            )
+        settings["contact"] = "freeze" if flag else "stop"
+    if singles >= 2:
+        steps = take("max_steps", "the number of steps", 1)
+        settings["max_steps"] = int(steps) if steps.is_integer() else steps
+    count = take("walls", "the wall count", 1)
+    if not count.is_integer() or not 0 <= count <= MAX_WALLS:
+        raise places["walls"].error(f"a maze has 0 to {MAX_WALLS:,} walls, not {count:g}")
+    settings["start"] = take("start", "the start", 2)
+    settings["heading"] = take("heading", "the heading", 1)
+    goals = [take("goals", "the goal", 2)]
+    rest = lines[singles + 3 :]
+    if singles >= 2 or (rest and len(rest[0].values) == 2 and len(rest) != count):
+        second, rest = take("goals", "the second point", 2), rest[1:]
+        if second != goals[0]:
+            goals.append(second)
+            settings["goal_radius"] = TWO_GOAL_RADIUS
+    walls = [take("a wall", "a wall", 4) for _ in rest]
+    if len(walls) != count:
+        raise places["walls"].error(f"the wall count is {count:g}, but {len(walls)} walls follow")
+    try:
+        return Maze(walls=tuple(walls), goals=tuple(goals), **settings)
+    except MazeError as error:
+        raise places[error.key].error(error) from None
+
+
+def _read(number: int, row: str) -> Line:
+    content = row.partition("#")[0].strip().rstrip(",; \t")
+    line = Line(number, ())
+    words = re.split(r"\s*[,;]\s*|\s+", content) if content else []
+    for word in words:
+        if not NUMBER.fullmatch(word) or abs(float(word)) > MAX_COORDINATE:
+            raise line.error(f"{word!r:.30} is not a number within ±{MAX_COORDINATE:.0e}")
+    if 0 < len(re.findall(r"\d,(?=[\d+-])", content)) < len(words) - 1 and re.search(r"\d,\d", content):
+        raise line.error(
+            f"{content!r:.50} is ambiguous: a comma may be a decimal comma or a separator; "
+            "write decimal points, and separate the numbers in one way"
+        )
+    return Line(number, tuple(map(float, words)))
