@@ -22,3 +22,40 @@ from search.strategies.noveleat import Noveleat
 from search.strategies.novelty import Novelty, NoveltyBased
 from search.strategies.progressive_mcns import ProgressiveMCNS
 from search.strategies.random_search import RandomSearch
+from search.studies.comparison import compare
+from search.studies.jobs import Arm, SeedSearch
+from search.studies.study import Study
+
+__all__ = [
+    "ENGINES",
+    "MCNS",
+    "STRATEGIES",
+    "Arm",
+    "Blend",
+    "Episode",
+    "Fitness",
+    "Generational",
+    "Genome",
+    "Genomes",
+    "LocalCompetition",
+    "MapElites",
+    "MultiObjective",
+    "Noveleat",
+    "Novelty",
+    "NoveltyBased",
+    "Outcomes",
+    "Pool",
+    "ProgressiveMCNS",
+    "RandomSearch",
+    "Restart",
+    "Result",
+    "Search",
+    "SearchError",
+    "SeedSearch",
+    "Snapshot",
+    "SteadyState",
+    "Study",
+    "Verdict",
+    "attach",
+    "compare",
+]

@@ -1,8 +1,10 @@
 """Holding Ctrl-C and SIGTERM back until a search can stop cleanly."""
 
 import contextlib
+import os
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,9 +23,8 @@ def deferred_signals() -> Iterator[list[int]]:
     }
 
     def act(number: Any) -> None:
-        if not callable(handler := handlers[number]):
-            raise SystemExit(128 + number)
-        handler(number, None)
+        handler = handlers[number]
+        (handler if callable(handler) else _exit)(number, None)
 
     def hold(number: int, frame: Any) -> None:
         received.append(number)
@@ -39,3 +40,32 @@ def deferred_signals() -> Iterator[list[int]]:
             signal.signal(number, handler)
     if received:
         act(received[0])
+
+
+def serve(parent: int) -> None:
+    """Make this process a worker: it leaves Ctrl-C to its parent, and never outlives it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextlib.contextmanager
+def terminate_by_exception() -> Iterator[None]:
+    """Let SIGTERM unwind the program as Ctrl-C does, where it would otherwise end it on the spot."""
+    in_charge = threading.current_thread() is threading.main_thread()
+    if in_charge := in_charge and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, _exit)
+    try:
+        yield
+    finally:
+        if in_charge:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _exit(number: int, frame: Any) -> None:
+    raise SystemExit(128 + number)

@@ -98,6 +98,8 @@ class Search:
         )
         if directory:
             directory.check(self.settings)
+        self.notes: dict[str, Any] = {}
+        """Whatever is put here appears in the result's `details`."""
         self._seeds = seeds
         founders = Genomes.of([genome.genes for genome in seeds], seeds[0].shape) if seeds else None
         self._loop = Loop(evaluator, self.strategy, self.engine, self.seed, founders)
@@ -197,7 +199,9 @@ class Search:
             backend=self.settings["backend"],
             seed=self.seed,
             seconds=loop.seconds,
-            details=describe({**champion.info, **loop.reports(), "rejected": referee.rejected}),
+            details=describe(
+                {**champion.info, **loop.reports(), "rejected": referee.rejected, **self.notes}
+            ),
             champion=self._labelled(champion.genome),
             history=loop.history.including(loop.figures(referee, pool)),
             pool=pool,

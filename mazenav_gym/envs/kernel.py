@@ -24,10 +24,13 @@ class Kernel:
 
     def start(self, generators: Sequence[np.random.Generator]) -> np.ndarray:
         """The state after a reset with each generator: shape (robots, fields)."""
-        states = [self.task.place(self.task.rules, rng) for rng in generators]
+        alike = self.task.deterministic
+        states = [
+            self.task.place(self.task.rules, rng) for rng in generators[: 1 if alike else None]
+        ]
         for state in states:
             self.task.sense(self.task.rules, self._space, state, 0)
-        return np.array(states, float)
+        return np.array(states, float).repeat(len(generators) if alike else 1, 0)
 
     def info(self, states: np.ndarray) -> dict[str, np.ndarray]:
         """The environment's `info` for each state, as columns."""

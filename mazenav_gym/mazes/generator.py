@@ -1,13 +1,13 @@
-"""Random mazes: a depth-first maze on a grid, from the bottom left cell to the top right."""
+"""Random mazes: a depth-first maze on a grid, from the bottom left cell to the farthest."""
 
 import random
 
 from mazenav_gym.mazes.maze import Maze, whole_number
 
-CELL = 50
+CELL = 40
 MAX_SIZE = 100
-# At full speed a robot crosses a cell in 17 steps, and on the spot it turns a corner in 36.
-STEPS_PER_CELL, STEPS_TO_SPARE = 60, 60
+# At one unit a step a robot crosses a cell in 40 steps, and can turn as tightly as corners need.
+STEPS_PER_CELL, STEPS_TO_SPARE = 40, 80
 
 Cell = tuple[int, int]
 
@@ -15,12 +15,13 @@ Cell = tuple[int, int]
 def generate(seed: int, size: int) -> Maze:
     whole_number(size, "size", 2, MAX_SIZE)
     rng = random.Random(whole_number(seed, "seed", 0, 2**63))  # `random()` is the same everywhere
-    start, goal = (0, size - 1), (size - 1, 0)
+    start = goal = 0, size - 1
     came_from: dict[Cell, Cell | None] = {start: None}
     path, distance = [start], 0
     while path:
         x, y = cell = path[-1]
-        distance = len(path) - 1 if cell == goal else distance
+        if len(path) - 1 > distance:
+            goal, distance = cell, len(path) - 1
         around = (x + 1, y), (x, y + 1), (x - 1, y), (x, y - 1)
         fresh = [c for c in around if c not in came_from and min(c) >= 0 and max(c) < size]
         if fresh:

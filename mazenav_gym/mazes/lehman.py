@@ -1,6 +1,6 @@
 """Lehman's text format. It has no version marker: the numbers on each header line tell the layout.
 
-    [freeze flag]  [steps]  wall count  start x y  heading  goal x y  [second point x y]  walls...
+[freeze flag]  [steps]  wall count  start x y  heading  goal x y  [second point x y]  walls...
 """
 
 import re
@@ -77,7 +77,9 @@ def _read(number: int, row: str) -> Line:
     for word in words:
         if not NUMBER.fullmatch(word) or abs(float(word)) > MAX_COORDINATE:
             raise line.error(f"{word!r:.30} is not a number within ±{MAX_COORDINATE:.0e}")
-    if 0 < len(re.findall(r"\d,(?=[\d+-])", content)) < len(words) - 1 and re.search(r"\d,\d", content):
+    if 0 < len(re.findall(r"\d,(?=[\d+-])", content)) < len(words) - 1 and re.search(
+        r"\d,\d", content
+    ):
         raise line.error(
             f"{content!r:.50} is ambiguous: a comma may be a decimal comma or a separator; "
             "write decimal points, and separate the numbers in one way"

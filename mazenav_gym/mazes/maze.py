@@ -124,7 +124,7 @@ class Maze:
         save(self, path)
 
     @staticmethod
-    def generate(seed: int, size: int = 4) -> "Maze":
+    def generate(seed: int, size: int = 5) -> "Maze":
         """A random maze of `size` × `size` cells that can be solved within its step limit."""
         from mazenav_gym.mazes.generator import generate
 

@@ -51,10 +51,10 @@ class Environment:
             None if own_behaviour else self.declared.get("behaviour_bounds"),
         )
 
-    def recipe(self) -> Callable[[], gymnasium.Env]:
-        """A function that another process can call for an environment like this one."""
+    def portable(self) -> Source:
+        """A source from which another process gets an environment like this one."""
         if isinstance(self.source, str | EnvSpec):
-            return functools.partial(gymnasium.make, self.env.spec)  # type: ignore[arg-type]
+            return self.env.spec or self.source  # a spec needs no registration
         if not isinstance(self.source, gymnasium.Env):
             return self.source
         data = io.BytesIO()

@@ -49,7 +49,7 @@ class Evaluator:
         elif workers > 1:
             from search.evaluation.processes import Processes
 
-            processes = Processes(environment.recipe(), measures, environment.time_limit, workers)
+            processes = Processes(environment.portable(), measures, workers)
             self.backend = self.reference = processes
         self._behaviour_size: int | None = None
 

@@ -1,22 +1,22 @@
 """The Gymnasium backend, shared among worker processes."""
 
 import itertools
-import signal
+import os
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import gymnasium
 import loky
 
 from search.evaluation.backend import Backend, CutShort
+from search.evaluation.environment import Environment, Source
 from search.evaluation.measures import Measures
 from search.evaluation.stepped import Stepped
 from search.genomes.genes import Genomes
+from search.interrupts import serve
 from search.pool import Outcomes
 
 SHARES_EACH = 3  # episodes differ in length, and several shares even that out
-IDLE_SECONDS = 60  # after which a worker ends, so none outlives a killed search for long
 
 _backend: Stepped  # a worker's own
 
@@ -24,21 +24,15 @@ _backend: Stepped  # a worker's own
 class Processes(Backend):
     name = Stepped.name
 
-    def __init__(
-        self,
-        recipe: Callable[[], gymnasium.Env],
-        measures: Measures,
-        time_limit: int | None,
-        workers: int,
-    ) -> None:
+    def __init__(self, source: Source, measures: Measures, workers: int) -> None:
         super().__init__(measures)
-        self.workers, self._arguments = workers, (recipe, measures, time_limit)
+        self.workers, self._arguments = workers, (source, measures)
         self._executor: Any = None
 
     def _run(self, genomes: Genomes, seeds: Sequence[int]) -> Outcomes:
         if self._executor is None:
             self._executor = loky.ProcessPoolExecutor(
-                self.workers, timeout=IDLE_SECONDS, initializer=_start, initargs=self._arguments
+                self.workers, initializer=_start, initargs=(os.getpid(), *self._arguments)
             )
         shares = self.workers * SHARES_EACH
         if len(genomes) == 1:
@@ -69,10 +63,11 @@ def _split(count: int, shares: int) -> list[slice]:
     return [slice(*pair) for pair in itertools.pairwise(ends)]
 
 
-def _start(recipe: Callable[[], gymnasium.Env], measures: Measures, limit: int | None) -> None:
+def _start(parent: int, source: Source, measures: Measures) -> None:
     global _backend
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the search decides when to stop
-    _backend = Stepped(recipe(), measures, limit)
+    serve(parent)
+    environment = Environment(source)
+    _backend = Stepped(environment.env, measures, environment.time_limit)
 
 
 def _work(genomes: Genomes, seeds: Sequence[int]) -> tuple[Outcomes | None, Exception | None]:

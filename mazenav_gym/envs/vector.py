@@ -1,0 +1,155 @@
+"""Many robots on the compiled kernel, as a Gymnasium vector environment."""
+
+import functools
+import hashlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numba
+import numpy as np
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from mazenav_gym.envs.base import RobotEnv
+from mazenav_gym.envs.kernel import Kernel
+from mazenav_gym.envs.light_eating import LightEatingEnv
+from mazenav_gym.envs.maze import MazeEnv
+from mazenav_gym.mazes.maze import MAX_STEPS, MazeError, whole_number
+
+MAX_ROBOTS = 1_000_000
+
+
+class VectorRobotEnv(VectorEnv):
+    """Steps as `SyncVectorEnv` does over the single environment, in all three autoreset modes."""
+
+    single_class: type[RobotEnv]
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **settings: Any,
+    ) -> None:
+        self.num_envs = whole_number(num_envs, "num_envs", 1, MAX_ROBOTS)
+        single = self.single_class(**settings)
+        if single.contact == "slide" or single.render_mode:
+            raise MazeError('sliding and rendering need pymunk: pass vectorization_mode="sync"')
+        self.kernel = Kernel(single.task)
+        limit = whole_number(max_episode_steps or MAX_STEPS, "max_episode_steps", 1, MAX_STEPS)
+        self.max_steps = min(self.kernel.max_steps, limit)
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = {"autoreset_mode": self.autoreset_mode, "render_modes": []}
+        self.single_observation_space = single.observation_space
+        self.single_action_space = single.action_space
+        self.observation_space = batch_space(single.observation_space, num_envs)
+        self.action_space = batch_space(single.action_space, num_envs)
+        self._generators: list[Any] = [None] * num_envs
+        self._states = np.empty((0, 0))
+        self._steps = np.zeros(num_envs, np.int64)
+        self._rewarded = np.zeros(num_envs)
+        self._ended = np.zeros(num_envs, bool)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        count = self.num_envs
+        seeds: Any = range(seed, seed + count) if isinstance(seed, int) else seed or [None] * count
+        chosen = np.asarray((options or {}).get("reset_mask", np.ones(count, bool)), bool)
+        if len(seeds) != count or chosen.shape != (count,):
+            raise ValueError(f"a list of seeds, or a reset_mask, must have length {count}")
+        if not len(self._states):
+            chosen = np.ones(count, bool)
+        for robot in np.flatnonzero(chosen).tolist():
+            if seeds[robot] is not None or self._generators[robot] is None:
+                self._generators[robot], _ = seeding.np_random(seeds[robot])
+        self._restart(chosen)
+        return self._observations(), self._info(chosen)
+
+    def step(
+        self, actions: Any
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        if not len(self._states):
+            raise gymnasium.error.ResetNeeded("call reset() before step()")
+        actions = np.asarray(actions, np.float32).astype(float, order="C")
+        if actions.shape != (self.num_envs, 2):
+            raise ValueError(f"the actions have shape ({self.num_envs}, 2), not {actions.shape}")
+        if not np.isfinite(actions).all():
+            raise ValueError("an action must be finite, with no NaN")
+        kernel, resting = self.kernel, self._ended
+        if self.autoreset_mode == AutoresetMode.DISABLED and resting.any():
+            raise gymnasium.error.ResetNeeded("an episode has ended: reset it with a reset_mask")
+        _stepper(kernel.step)(*kernel.parameters, self._states, actions, self._steps)
+        fitness = self._states[:, kernel.fitness].copy()
+        rewards, self._rewarded = fitness - self._rewarded, fitness
+        if resting.any():
+            self._restart(resting)
+            rewards[resting] = 0.0
+        terminated = (self._states[:, kernel.done] > 0) & (self._steps > 0)
+        truncated = self._steps >= self.max_steps
+        self._ended = ended = terminated | truncated
+        final: dict[str, Any] = {}
+        if self.autoreset_mode == AutoresetMode.SAME_STEP and ended.any():
+            last = np.full(self.num_envs, None, object)
+            for robot, observation in zip(
+                np.flatnonzero(ended), self._observations()[ended], strict=True
+            ):
+                last[robot] = observation
+            final = {"final_obs": last, "final_info": self._info(ended)}
+            final |= {f"_{key}": ended.copy() for key in final}
+            self._restart(ended)
+        return self._observations(), rewards, terminated, truncated, self._info() | final
+
+    def _restart(self, chosen: np.ndarray) -> None:
+        generators = [self._generators[robot] for robot in np.flatnonzero(chosen)]
+        if generators:
+            starts = self.kernel.start(generators)
+            if not len(self._states):
+                self._states = np.empty((self.num_envs, starts.shape[1]))
+            self._states[chosen] = starts
+        self._steps[chosen], self._rewarded[chosen] = 0, 0.0
+        self._ended = self._ended & ~chosen
+
+    def _observations(self) -> np.ndarray:
+        return self._states[:, self.kernel.observation].astype(np.float32)
+
+    def _info(self, chosen: np.ndarray | None = None) -> dict[str, Any]:
+        info = self.kernel.info(self._states)
+        if chosen is None:
+            chosen = np.ones(self.num_envs, bool)
+        else:
+            for column in info.values():
+                column[~chosen] = 0
+        return info | {f"_{key}": chosen.copy() for key in info}
+
+
+class VectorMazeEnv(VectorRobotEnv):
+    single_class = MazeEnv
+
+
+class VectorLightEatingEnv(VectorRobotEnv):
+    single_class = LightEatingEnv
+
+
+@functools.cache
+def _stepper(step: Callable[..., None]) -> Callable[..., None]:
+    def step_all(
+        rules: Any, world: Any, states: np.ndarray, actions: np.ndarray, steps: np.ndarray
+    ) -> None:
+        for robot in range(len(states)):
+            steps[robot] += 1
+            step(rules, world, states[robot], actions[robot], steps[robot])
+
+    # numba would not notice an edit to the rules, so the cached name carries a digest of them.
+    sources = b"".join(map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py"))))
+    step_all.__qualname__ += hashlib.sha256(sources).hexdigest()[:12]
+    try:
+        return numba.njit(cache=True, nogil=True, error_model="numpy")(step_all)
+    except RuntimeError:  # no cache directory can be written
+        return numba.njit(nogil=True, error_model="numpy")(step_all)

@@ -1,0 +1,1 @@
+"""Many runs: strategies × seeds, on local cores or a Dask cluster, with their statistics."""
