@@ -11,7 +11,7 @@ from search.genomes.genes import Genomes
 from search.genomes.genome import Genome
 from search.pool import Outcomes, Pool, Restart, Verdict
 from search.result import Result, Snapshot
-from search.runner import Search
+from search.runner import Search, resume
 from search.strategies import STRATEGIES
 from search.strategies.blend import Blend
 from search.strategies.fitness import Fitness
@@ -58,4 +58,5 @@ __all__ = [
     "Verdict",
     "attach",
     "compare",
+    "resume",
 ]

@@ -104,11 +104,29 @@ class Search:
         founders = Genomes.of([genome.genes for genome in seeds], seeds[0].shape) if seeds else None
         self._loop = Loop(evaluator, self.strategy, self.engine, self.seed, founders)
 
+    @classmethod
+    def load(cls, out: PathLike, workers: int = 1) -> "Search":
+        """The search in a run directory, ready to go on from its checkpoint."""
+        return cls(**RunDirectory(out).search_arguments(), workers=workers, out=out)
+
     @property
     def champion(self) -> Genome | None:
         """The best so far, which is still here after an exception."""
         best = self._loop.referee.best
         return None if best is None else self._labelled(best)
+
+    def snapshot(self) -> Snapshot:
+        """The search as it stands, once it has evaluated something."""
+        pool, referee = self._loop.standing()
+        archive = getattr(getattr(self.strategy, "archive", None), "points", ())
+        return Snapshot(
+            self._loop.evaluations,
+            pool,
+            np.reshape(archive, (-1, pool.behaviour.shape[1])),
+            self._labelled(referee.best),
+            referee.best_fitness,
+            referee.solved_at is not None,
+        )
 
     def run(
         self,
@@ -140,16 +158,7 @@ class Search:
             while self._has_more(evaluations, stop_when_solved):
                 with deferred_signals():
                     self._advance(evaluations)
-                pool, referee = self._loop.standing()
-                archive = getattr(getattr(self.strategy, "archive", None), "points", ())
-                yield Snapshot(
-                    self._loop.evaluations,
-                    pool,
-                    np.reshape(archive, (-1, pool.behaviour.shape[1])),
-                    self._labelled(referee.best),
-                    referee.best_fitness,
-                    referee.solved_at is not None,
-                )
+                yield self.snapshot()
             if self._directory:
                 self._finish()
 
@@ -212,6 +221,13 @@ class Search:
 
     def _labelled(self, genome: Any) -> Genome:
         return dataclasses.replace(genome[0], environment=self.settings["environment"])
+
+
+def resume(out: PathLike, evaluations: int | None = None, workers: int = 1) -> Result:
+    """Continue the run in a directory, to the budget that it was last given or to a new one."""
+    stored = RunDirectory(out).settings()
+    budget = stored["evaluations"] if evaluations is None else evaluations
+    return Search.load(out, workers).run(budget, stored["stop_when_solved"])
 
 
 def _load_seeds(start_from: Seeds | None) -> list[Genome]:

@@ -10,10 +10,17 @@ from mazenav_gym.mazes.maze import Maze, MazeError
 
 FORMAT = 1
 BUILT_IN = ("medium", "hard", "hard-open", "two-point")
+GENERATED = re.compile(r"random-(\d+)(?:-(\d+))?")
 MAX_BYTES = 16 * 2**20
 
 
+def is_named(source: str) -> bool:
+    return source in BUILT_IN or bool(GENERATED.fullmatch(source))
+
+
 def load(source: str | os.PathLike[str]) -> Maze:
+    if isinstance(source, str) and (generated := GENERATED.fullmatch(source)):
+        return Maze.generate(*(int(number) for number in generated.groups() if number))
     path = Path(__file__).with_name(f"{source}.toml") if source in BUILT_IN else Path(source)
     try:
         if path.stat().st_size > MAX_BYTES:
@@ -54,5 +61,5 @@ def save(maze: Maze, path: str | os.PathLike[str]) -> None:
 
 
 def _toml(value: object) -> str:
-    """A checked maze holds only finite numbers and plain words, which TOML spells as Python does."""
+    """A maze holds only finite numbers and plain words, which TOML spells as Python does."""
     return f"[{', '.join(map(_toml, value))}]" if isinstance(value, tuple) else repr(value)

@@ -112,7 +112,7 @@ class Maze:
 
     @staticmethod
     def load(source: str | os.PathLike[str]) -> "Maze":
-        """Read a TOML or Lehman text file, or a built-in maze by its name."""
+        """Read a TOML or Lehman text file, a built-in maze by name, or "random-SEED[-SIZE]"."""
         from mazenav_gym.mazes.files import load
 
         return load(source)

@@ -56,6 +56,7 @@ def build(inner_walls: int, max_steps: int, samples: int, contact: str) -> robot
         sense,
         step,
         OUTER_WALLS + INNER_WALLS[inner_walls],
+        (0, 0, SIDE, SIDE),
         RADIUS,
         max_steps,
         observation=slice(SONARS, WARNING + 1),

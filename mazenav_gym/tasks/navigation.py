@@ -66,6 +66,7 @@ def build(maze: Maze, max_steps: int, samples: int, contact: str, drive: str) ->
         sense,
         step,
         maze.walls,
+        maze.extent,
         ROBOT_RADIUS,
         max_steps,
         observation=slice(RANGES, reached if lone else reached + goals),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mazenav_gym.arithmetic import State, rule, where
-from mazenav_gym.mazes.maze import Wall
+from mazenav_gym.mazes.maze import Box, Wall
 
 # The fields with which every task's state begins.
 X, Y, COS, SIN, FROZEN, FITNESS, DONE, VIABLE, SUCCESS, COMMON_FIELDS = range(10)
@@ -29,6 +29,7 @@ class Task:
     step: Callable[[Any, Any, State, State, int], None]
     """(rules, world, state, action, step number from 1): act, then sense."""
     walls: tuple[Wall, ...]
+    extent: Box
     radius: float
     max_steps: int
     observation: slice

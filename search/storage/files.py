@@ -92,12 +92,16 @@ def _as_cell(value: Any) -> Any:
 
 
 def read_numbers(path: PathLike) -> dict[str, list[float]]:
-    """A CSV file of numbers, by column. An empty cell is NaN."""
-    try:
-        names, *rows = filter(None, csv.reader(io.StringIO(read_text(path))))
-        return {name: [float(row[i] or "nan") for row in rows] for i, name in enumerate(names)}
-    except (ValueError, IndexError) as error:
-        raise SearchError(f"{path}: not a table of numbers: {error}") from None
+    """The columns of a CSV file that hold numbers or truth values. An empty cell is NaN."""
+    rows = list(filter(None, csv.reader(io.StringIO(read_text(path)))))
+    if len(rows) < 2 or len(set(map(len, rows))) > 1:
+        raise SearchError(f"{path}: the table is empty or cut short")
+    spelled = {"": "nan", "True": "1", "False": "0"}
+    columns = {}
+    for name, *cells in zip(*rows, strict=True):
+        with contextlib.suppress(ValueError):
+            columns[name] = [float(spelled.get(cell, cell)) for cell in cells]
+    return columns
 
 
 @contextlib.contextmanager

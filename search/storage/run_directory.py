@@ -8,17 +8,30 @@ from pathlib import Path
 from typing import Any
 
 from search.errors import SearchError
+from search.evaluation.environment import remake
 from search.genomes.genome import Genome
 from search.loop import Loop
 from search.result import Result
 from search.storage import checkpoint
 from search.storage.files import PathLike, locked, read_json, read_numbers, write_csv, write_json
+from search.storage.settings import build, own_code
 
 FORMAT = 1
 SETTINGS, CHECKPOINT, CHAMPION = "settings.json", "checkpoint.npz", "champion.json"
 HISTORY, END_POINTS, RESULT = "history.csv", "end_points.csv", "result.json"
 SEED = "start_from_{}.json"
 FILES = (SETTINGS, CHECKPOINT, CHAMPION, HISTORY, END_POINTS, RESULT)
+SEARCH_KEYS = (
+    "environment",
+    "strategy",
+    "engine",
+    "behaviour",
+    "solved",
+    "episodes",
+    "start_from",
+    "seed",
+    "backend",
+)
 LIBRARIES = ("mazenav-gym", "gymnasium", "neat-python", "numba", "numpy")
 
 # Saving waits this long, and longer if it would otherwise take more than this share of the time.
@@ -42,7 +55,7 @@ class RunDirectory:
             raise SearchError(f"{self.path} is not a run directory: it has no {SETTINGS}")
         settings = read_json(self.path / SETTINGS, "run", FORMAT)
         require_keys(settings, self.path / SETTINGS, "search", "evaluations", "stop_when_solved")
-        require_keys(settings["search"], self.path / SETTINGS, "seed", "environment", "strategy")
+        require_keys(settings["search"], self.path / SETTINGS, *SEARCH_KEYS)
         return settings
 
     def result(self) -> dict[str, Any]:
@@ -83,9 +96,21 @@ class RunDirectory:
     def save_is_due(self) -> bool:
         return time.monotonic() >= self._next_save
 
-    def seeds(self) -> list[Genome]:
-        count = len(self.settings()["search"].get("start_from", ()))
-        return [Genome.load(self.path / SEED.format(number)) for number in range(count)]
+    def search_arguments(self) -> dict[str, Any]:
+        """What made the `Search`, if all of it was stored."""
+        stored = self.settings()["search"]
+        if names := own_code(stored):
+            raise SearchError(
+                f"{self.path} used your own code ({', '.join(names)}), which is not stored: "
+                "to resume, run the same program again with the same `out`"
+            )
+        numbers = range(len(stored["start_from"]))
+        return {
+            **{key: stored[key] for key in ("behaviour", "solved", "episodes", "seed", "backend")},
+            **{key: build(key, stored[key]) for key in ("strategy", "engine")},
+            "env": remake(stored["environment"]).spec,
+            "start_from": [Genome.load(self.path / SEED.format(number)) for number in numbers],
+        }
 
     def save_seeds(self, seeds: list[Genome]) -> None:
         for number, genome in enumerate(seeds):

@@ -61,6 +61,38 @@ def compare_pairs(groups: Mapping[str, Sequence[Run]]) -> list[dict[str, Any]]:
     return pairs
 
 
+def against_published(
+    runs: Sequence[Run], solved: int, of: int, mean: float | None = None, sd: float | None = None
+) -> tuple[float, float | None]:
+    """p-values: Fisher's for the solved counts, and Welch's for the solved runs' mean evaluations."""
+    times = [run["solved_at"] for run in runs if run["solved"]]
+    table = [[len(times), len(runs) - len(times)], [solved, of - solved]]
+    welch = None
+    if mean is not None and len(times) > 1:
+        ours = np.mean(times), np.std(times, ddof=1), len(times)
+        welch = float(stats.ttest_ind_from_stats(*ours, mean, sd, solved, equal_var=False).pvalue)
+    return float(stats.fisher_exact(table).pvalue), welch
+
+
+def mean_interval(values: Sequence[float]) -> tuple[float, float]:
+    """The mean, and half the width of its 95% interval by Student's t."""
+    sample = np.array(values, float)
+    half = stats.t.ppf(0.975, len(sample) - 1) * stats.sem(sample) if len(sample) > 1 else np.inf
+    return float(sample.mean()), float(half)
+
+
+def ratio_interval(first: Sequence[Run], second: Sequence[Run]) -> tuple[float, float, float]:
+    """The ratio of restricted mean evaluations, and its 95% percentile bootstrap interval."""
+    samples = [
+        np.array([run["solved_at"] or run["evaluations"] for run in runs])
+        for runs in (first, second)
+    ]
+    rng = np.random.default_rng(0)
+    ours, theirs = (rng.choice(sample, (10_000, len(sample))).mean(1) for sample in samples)
+    low, high = np.percentile(ours / theirs, [2.5, 97.5])
+    return float(samples[0].mean() / samples[1].mean()), float(low), float(high)
+
+
 def _times(runs: Sequence[Run]) -> Any:
     return stats.CensoredData(
         uncensored=[run["solved_at"] for run in runs if run["solved"]],

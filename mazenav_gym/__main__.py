@@ -1,0 +1,3 @@
+from mazenav_gym.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The command line, the papers' experiments and the figures: all that knows both packages."""

@@ -1,0 +1,155 @@
+"""`mazenav`: the arguments. A command's module loads only when it runs, so that help is instant."""
+
+import argparse
+import importlib
+import re
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+ENV_HELP = "a Gymnasium id, a maze file, or random-SEED[-SIZE] for a generated maze"
+STRATEGY_HELP = (
+    "fitness, novelty, mcns, noveleat, blend, progressive-mcns, multi-objective, "
+    "local-competition or random"
+)
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+
+
+def count(text: str) -> int:
+    return int(text.replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+", text) else text)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = Parser(
+        prog="mazenav",
+        description="Novelty search and its relatives, on any Gymnasium environment.",
+    )
+    parser.add_argument("--traceback", action="store_true", help="show where an error came from")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary)
+
+    run = command("run", "evolve a network for an environment")
+    _add_search_options(run)
+    run.add_argument(
+        "--strategy", help=f"{STRATEGY_HELP} (default: mcns where it applies, else fitness)"
+    )
+    run.add_argument("--out", metavar="DIR", help="a new run directory (default: one under runs/)")
+    run.add_argument("--watch", action="store_true", help="show the search in a window")
+
+    resume = command("resume", "continue a run from its checkpoint")
+    resume.add_argument("directory", metavar="DIR")
+    _add_budget_options(resume)
+
+    replay = command("replay", "show champions in a window, or write a GIF")
+    replay.add_argument(
+        "champions",
+        nargs="+",
+        metavar="CHAMPION",
+        help="a run directory, a champion file, or one of our ids for its bundled champion",
+    )
+    replay.add_argument("--gif", metavar="FILE", help="write this file instead of opening a window")
+    replay.add_argument("--env", help="replay in this environment instead of the champion's own")
+    _add_scene_options(replay)
+
+    compare = command("compare", "run strategies on many seeds, and test the differences")
+    _add_search_options(compare)
+    compare.add_argument("--strategy", action="append", help=f"{STRATEGY_HELP}; once for each")
+    compare.add_argument(
+        "--two-point",
+        action="store_true",
+        help="start each run's strategies from one genome evolved to be viable",
+    )
+    _add_study_options(compare)
+
+    plot = command("plot", "draw the figures of a run or a study")
+    plot.add_argument("directory", metavar="DIR")
+    plot.add_argument("--format", choices=("png", "pdf", "svg"), default="png")
+
+    reproduce = command("reproduce", "run a paper's experiments, or those behind our defaults")
+    reproduce.add_argument("paper", choices=("mcns", "novelty", "noveleat", "defaults"))
+    reproduce.add_argument("--only", action="append", metavar="NAME", help="just this experiment")
+    _add_budget_options(reproduce, keep_going=False)
+    _add_study_options(reproduce)
+
+    show = command("show", "draw a task")
+    show.add_argument("--png", metavar="FILE", help="write this file instead of opening a window")
+    for scene in (show, command("drive", "steer the robot with the arrow keys")):
+        scene.add_argument("env", metavar="ENV", help=ENV_HELP)
+        _add_scene_options(scene)
+    return parser
+
+
+def _add_search_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("env", nargs="?", metavar="ENV", help=ENV_HELP)
+    parser.add_argument("--engine", help="steady-state (default), neat-python or map-elites")
+    parser.add_argument("--seed", type=int, metavar="N", help="the seed, or a study's first")
+    parser.add_argument("--start-from", action="append", metavar="FILE", help="a seed genome")
+    parser.add_argument("--config", metavar="FILE", help="settings in TOML; options override them")
+    _add_budget_options(parser)
+    _add_set_option(
+        parser, "engine.population=500, strategy.k=10, env.contact=freeze or episodes=5"
+    )
+
+
+def _add_budget_options(parser: argparse.ArgumentParser, keep_going: bool = True) -> None:
+    parser.add_argument("--evaluations", type=count, metavar="N", help="each run's total budget")
+    parser.add_argument("--workers", type=int, metavar="N", help="how many cores to use")
+    if keep_going:
+        parser.add_argument(
+            "--keep-going", action="store_true", default=None, help="do not stop when solved"
+        )
+
+
+def _add_study_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--runs", type=count, metavar="N", help="runs of each strategy")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    parser.add_argument("--out", metavar="DIR", required=True, help="given again, it is continued")
+
+
+def _add_scene_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="the episode's seed")
+    _add_set_option(parser, "env.contact=slide")
+
+
+def _add_set_option(parser: argparse.ArgumentParser, examples: str) -> None:
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help=f"any setting, such as {examples}",
+    )
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    try:
+        return (
+            importlib.import_module(f"mazenav_gym.cli.commands.{arguments.command}").main(arguments)
+            or 0
+        )
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        if arguments.traceback:
+            raise
+        print(f"mazenav: error: {_cause(error)}", file=sys.stderr)
+        return 1
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    ours = type(error).__module__.startswith(("search.", "mazenav_gym."))
+    first_line = str(error).strip().partition("\n")[0]
+    return (
+        first_line
+        if ours
+        else f"{type(error).__name__}: {first_line} (mazenav --traceback shows where)"
+    )

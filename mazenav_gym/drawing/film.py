@@ -1,0 +1,64 @@
+"""Recorded episodes, and GIFs of them."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pygame
+from PIL import Image
+
+from mazenav_gym.drawing.canvas import as_array
+from mazenav_gym.drawing.scene import Robot, draw_robots, natural_size
+from mazenav_gym.tasks.robot import POSITION, Task
+
+MOST_FRAMES = 150
+FRAME_MS, LAST_FRAME_MS = 40, 1500
+
+
+class Take(NamedTuple):
+    """One robot's episode: `states` has a row for the reset and one for each step."""
+
+    name: str
+    states: np.ndarray
+
+    def at(self, step: int) -> Robot:
+        past = self.states[: step + 1]
+        return Robot(past[-1].tolist(), past[:, POSITION], self.name)
+
+
+class Film(NamedTuple):
+    task: Task
+    takes: Sequence[Take]
+
+    @property
+    def steps(self) -> int:
+        return max(len(take.states) for take in self.takes) - 1
+
+    def frame(
+        self, step: int, size: tuple[int, int] | None = None, notes: Sequence[str] = ()
+    ) -> pygame.Surface:
+        size = size or natural_size(self.task, len(self.takes))
+        return draw_robots(self.task, [take.at(step) for take in self.takes], size, notes)
+
+    def frames(self) -> Iterator[np.ndarray]:
+        return (as_array(self.frame(step)) for step in gif_steps(self.steps))
+
+
+def gif_steps(steps: int) -> list[int]:
+    return [*range(0, steps, math.ceil(steps / MOST_FRAMES)), steps]
+
+
+def save_gif(frames: Iterable[np.ndarray], path: str | os.PathLike[str]) -> None:
+    images = [Image.fromarray(frame) for frame in frames]
+    # One palette for all frames lets the file store only what changes.
+    samples = images[:: max(len(images) // 4, 1)] + images[-1:]
+    palette = Image.fromarray(np.concatenate([np.asarray(i) for i in samples])).quantize(
+        128, Image.Quantize.MAXCOVERAGE
+    )
+    first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
+    durations = [FRAME_MS] * len(rest) + [LAST_FRAME_MS]
+    first.save(
+        path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, optimize=False
+    )
