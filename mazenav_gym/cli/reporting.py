@@ -45,7 +45,9 @@ def run_and_report(
     pause = 0.1 if sys.stderr.isatty() else 30  # a log file needs few lines
     with (
         on_interruption(f"To go on:\n  {command('resume', out)}"),
-        tqdm(total=total, unit=" evaluations", unit_scale=True, leave=False, mininterval=pause) as bar,
+        tqdm(
+            total=total, unit=" evaluations", unit_scale=True, leave=False, mininterval=pause
+        ) as bar,
     ):
 
         def progress(evaluations: int, fitness: float) -> None:

@@ -1,0 +1,64 @@
+"""Small environments and short cuts that several test files use."""
+
+import functools
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.spaces import Box
+
+from search import MCNS, Generational, MapElites, Search, SteadyState
+
+ROOT = Path(__file__).parents[1]
+TASKS = [
+    "MediumMaze-v0",
+    "HardMaze-v0",
+    "HardMazeOpen-v0",
+    "TwoPointMaze-v0",
+    "LightEating-v0",
+    "LightEatingOneWall-v0",
+    "LightEatingTwoWalls-v0",
+]
+SMALL_ENGINES = {
+    "steady-state": SteadyState(population=24, batch=8),
+    "neat-python": Generational(population=24),
+    "map-elites": MapElites(population=24, batch=8),
+}
+
+
+class Walk(gym.Env):
+    """Four steps in the plane, rewarded for ending near (2, 1). Viable on the right-hand side."""
+
+    observation_space = Box(-10, 10, (2,), np.float64)
+    action_space = Box(-1, 1, (2,), np.float32)
+
+    def __init__(self, noise=0.0):
+        self.noise = noise
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.position, self.time = self.noise * self.np_random.uniform(-1, 1, 2), 0
+        return self.position, {}
+
+    def step(self, action):
+        self.position, self.time = self.position + action, self.time + 1
+        ended = self.time == 4
+        reward = -float(np.hypot(*(self.position - (2, 1)))) if ended else 0.0
+        return self.position, reward, ended, False, {"viable": self.position[0] > 0}
+
+
+@functools.cache
+def evolved(env_id, count=200):
+    """Genomes with many hidden nodes, dangling ones and disabled links among them."""
+    engine = SteadyState(population=count, add_node=0.2, add_link=0.4)
+    return Search(env_id, MCNS(), engine=engine, seed=1).run(20 * count, False).pool.genomes
+
+
+def play(env, policy, seed=0):
+    """(return, last info)."""
+    observation, info = env.reset(seed=seed)
+    total, ended = 0.0, False
+    while not ended:
+        observation, reward, terminated, truncated, info = env.step(policy(observation))
+        total, ended = total + reward, terminated or truncated
+    return total, info

@@ -1,0 +1,198 @@
+import random
+from pathlib import Path
+
+import neat
+import numpy as np
+import pytest
+from helpers import SMALL_ENGINES, Walk, evolved
+from hypothesis import given
+from hypothesis import strategies as st
+
+from search import (
+    MCNS,
+    Fitness,
+    Generational,
+    MapElites,
+    Noveleat,
+    Novelty,
+    Pool,
+    Search,
+    SearchError,
+    SteadyState,
+    attach,
+)
+from search.engines.neat_reproduction import ScoredReproduction
+from search.engines.selection import choose_couples, cull, rising_order
+from search.engines.species import speciate
+from search.genomes.genes import BIAS, Genomes, Shape
+from search.genomes.neat_config import DEFAULTS, build_config
+
+
+@pytest.mark.parametrize(
+    "engine", [SteadyState(population=40, batch=8), MapElites(population=40, batch=8)]
+)
+def test_no_failure_has_a_child_while_anyone_is_viable(engine):
+    search = Search(Walk(), MCNS(lambda e: e.observation[0] > 3.99), engine=engine, seed=0)
+    choose, seen = search.engine._couples, []
+
+    def spy(pool):
+        couples = choose(pool)
+        seen.append(pool.viable.mean())
+        assert pool.viable[couples].all() or not pool.viable.any()
+        return couples
+
+    search.engine._couples = spy
+    search.run(600)
+    assert max(seen) == 1
+    assert isinstance(engine, MapElites) or any(0 < share < 1 for share in seen)
+
+
+def test_no_failure_is_a_parent_in_neat_python():
+    search = Search(
+        Walk(), MCNS(lambda e: e.observation[0] > 3.9), engine=Generational(population=60), seed=0
+    )
+    members, mixed = None, 0
+    for snapshot in search.steps(900):
+        keys = members or range(1, 61)
+        viable = {key for key, ok in zip(keys, snapshot.pool.viable, strict=True) if ok}
+        members = list(search.engine.members)
+        parents = {p for couple in search.engine.reproduction.ancestors.values() for p in couple}
+        assert parents <= viable or not viable
+        mixed += 0 < len(viable) < 60
+    assert mixed > 5
+
+
+@pytest.mark.parametrize("name", ["steady-state", "neat-python"])
+def test_the_search_goes_on_at_full_size_while_nobody_is_viable(name):
+    search = Search(Walk(), MCNS(lambda e: False), engine=SMALL_ENGINES[name], seed=0)
+    snapshots = list(search.steps(720))
+    assert {len(snapshot.pool) for snapshot in snapshots} == {24}
+    assert snapshots[-1].pool.born.min() > 600
+
+
+@given(st.integers(0, 199), st.floats(0.3, 25))
+def test_species_agree_with_the_definition(first, threshold):
+    genomes = evolved("HardMaze-v0")[first : first + 60]
+    leaders, expected = [], []
+    for genome in genomes:
+        genes = {(s, t): value for s, t, value, _ in genome.genes.tolist()}
+        distances = [
+            len(genes.keys() ^ other.keys())
+            + 3 * np.mean([abs(genes[k] - other[k]) for k in genes.keys() & other.keys()])
+            for other in leaders
+        ]
+        expected.append(next((n for n, d in enumerate(distances) if d < threshold), len(leaders)))
+        leaders += [genes] * (expected[-1] == len(leaders))
+    species, count = speciate(genomes.genes, genomes.spans, threshold)
+    assert (species.tolist(), count) == (expected, len(leaders))
+
+
+def test_removal_and_parents_by_hand():
+    score = np.array([6.0, 9, 12, 3, 50, 3.5])
+    viable, species = np.array([1, 1, 1, 1, 0, 1], bool), np.array([0, 0, 0, 1, 1, 2])
+    # First the failure; then 6/3, which is below 3/1; then 3/1, which is below 9/2.
+    survivors, ranked, limits, means = cull(score, viable, species, 3, rising_order(score), 3)
+    assert (survivors.tolist(), means.tolist()) == ([1, 2, 5], [10.5, 3.5])
+    luck = np.random.default_rng(0).random((4000, 5))
+    couples = choose_couples(ranked, limits, means.cumsum(), score[survivors], 0.3, luck)
+    assert np.bincount(couples[:, 0]) / 4000 == pytest.approx([0, 0.75, 0.25], abs=0.03)
+
+
+@given(st.integers(0, 999), st.sampled_from(["direct", "hidden"]))
+def test_breeding_keeps_genomes_well_formed(seed, start):
+    engine = SteadyState(population=12, add_node=0.3, add_link=0.6, start_genome=start)
+    engine.start(Shape(2, 2), np.random.default_rng(seed))
+    genomes = engine.ask(None)
+    for _ in range(25):
+        genomes = engine._children(genomes, engine.rng.integers(12, size=(12, 2)))
+    for genome in genomes:
+        pairs = [(target, source) for source, target, _, _ in genome.genes.tolist()]
+        assert pairs == sorted(set(pairs))
+        assert {s for _, s in pairs} <= {BIAS, -2, -1, *(t for t, _ in pairs)}
+        assert abs(genome.genes["value"]).max() <= engine.weight_limit
+
+
+def test_the_same_split_gets_the_same_node():
+    engine = SteadyState(population=9, add_node=1)
+    engine.start(Shape(1, 1), np.random.default_rng(0))
+    parent = Genomes.sorting([[(-1, 0, 0.7, True)]], Shape(1, 1))
+    children = list(engine._children(parent, np.zeros((9, 2), int)))
+    assert all(child == children[0] for child in children)
+    assert children[0].genes.tolist() == [
+        (-1, 0, 0.7, False),
+        (2, 0, 0.7, True),
+        (-1, 2, 1.0, True),
+    ]
+
+
+def test_map_elites_by_hand():
+    engine = MapElites(bins=4, bounds=[(0, 8)])
+    engine.start(Shape(1, 1), np.random.default_rng(0))
+    pool = Pool.of([5, 7, 7, 1, 2], [0.5, 1, 1.5, 7, 99])
+    assert engine.tell(pool, pool.fitness, pool.viable).tolist() == [1, 4]
+    assert engine.report() == {"elites": 2, "coverage": 0.5, "qd_score": 9}
+
+
+@pytest.mark.parametrize("engine", SMALL_ENGINES.values(), ids=SMALL_ENGINES)
+def test_seeding(engine):
+    (seed := evolved("HardMaze-v0")[0]).save("seed.json")
+    search = Search("HardMaze-v0", Fitness(), engine=engine, start_from="seed.json", seed=0)
+    assert search.run(1).champion == seed
+    assert search.run(300).pool.genomes.links.min() > 20
+
+
+def test_a_users_own_feed_forward_config():
+    text = (
+        DEFAULTS.read_text()
+        .replace("feed_forward = False", "feed_forward = True")
+        .replace("sigmoid", "tanh")
+    )
+    Path("config").write_text(text.replace("threshold = 3", "threshold = 0.01"))  # too many species
+    for config in ("config", build_config(text, Shape(9, 9))):
+        result = Search(Walk(), Novelty(), engine=Generational(config, 30), seed=0).run(300)
+        assert result.champion.shape == (2, 2, True)
+        assert {node["activation"] for node in result.champion.nodes} == {"tanh"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("initial_connection", "initial_conection", "is it 'initial_connection'"),
+        ("num_hidden = 0", "", "num_hidden"),
+        ("[NEAT]", "", "section"),
+    ],
+)
+def test_a_bad_config(old, new, message):
+    with pytest.raises(SearchError, match=message):
+        Search(Walk(), Fitness(), engine=Generational(DEFAULTS.read_text().replace(old, new)))
+
+
+def test_spawn_counts_that_neat_python_gives_up_on():
+    assert ScoredReproduction._adjust_spawn_exact(None, [20, 2, 2, 2, 2], 25, 2) == [17, 2, 2, 2, 2]
+
+
+@pytest.mark.parametrize("strategy", [MCNS(), Noveleat(threshold=0.95)])
+def test_attach(strategy):
+    population = neat.Population(build_config(None, Shape(1, 1), 40), seed=0)
+    attached, failures = attach(population, strategy), set()
+
+    def evaluate(genomes, config):
+        parents = {p for couple in population.reproduction.ancestors.values() for p in couple}
+        assert isinstance(strategy, Noveleat) or not parents & failures
+        failures.clear()
+        for key, genome in genomes:
+            genome.fitness = neat.nn.RecurrentNetwork.create(genome, config).activate([1.0])[0]
+            genome.behaviour, genome.viable = [genome.fitness], random.random() < 0.3
+            failures.update([] if genome.viable else [key])
+        assert len(genomes) == 40
+
+    best = population.run(evaluate, 25)
+    assert best.fitness == best.behaviour[0]
+    assert attached.switched_at if isinstance(strategy, Noveleat) else len(attached.archive.points)
+
+
+def test_attach_names_what_is_missing():
+    population = neat.Population(build_config(None, Shape(1, 1), 10), seed=0)
+    attach(population, Novelty())
+    with pytest.raises(SearchError, match=r"genome\.behaviour"):
+        population.run(lambda genomes, config: [setattr(g, "fitness", 0.0) for _, g in genomes], 2)

@@ -1,0 +1,150 @@
+import json
+import random
+from pathlib import Path
+
+import gymnasium as gym
+import neat
+import numpy as np
+import pytest
+from gymnasium import spaces
+from helpers import evolved, play
+from hypothesis import given
+from hypothesis import strategies as st
+
+from search import Genome, Novelty, Search, SearchError
+from search.genomes.functions import ACTIVATIONS, AGGREGATIONS
+from search.genomes.genes import Genomes, Shape
+from search.genomes.neat_config import DEFAULTS, build_config
+from search.genomes.policy import Policies
+
+
+def raw_outputs(genome):
+    """The network as a function from inputs to its outputs, before they become an action."""
+    inputs, outputs, _ = genome.shape
+    policies = Policies(spaces.Box(-9, 9, (inputs,)), spaces.Box(-1, 1, (outputs,)))
+    policies._decode = lambda largest, raw, signals: raw.tolist()
+    return policies.of(Genomes.of([genome.genes], genome.shape))(0)
+
+
+def test_long_evolved_networks_agree_with_neat_python():
+    genomes, rng = list(evolved("HardMaze-v0")), np.random.default_rng(0)
+    assert any(not link["enabled"] for genome in genomes for link in genome.links)
+    assert any(
+        {n["id"] for n in g.nodes} - {k["target"] for k in g.links if k["enabled"]} for g in genomes
+    )
+    for genome in genomes:
+        ours, theirs = raw_outputs(genome), neat.nn.RecurrentNetwork.create(*genome.to_neat())
+        for inputs in rng.random((12, 10)):
+            assert ours(inputs) == pytest.approx(theirs.activate(inputs.tolist()), abs=1e-9)
+
+
+@pytest.mark.parametrize("feed_forward", [False, True])
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_every_built_in_function_agrees_with_neat_python(activation, feed_forward):
+    config = build_config(DEFAULTS.read_text(), Shape(3, 2))
+    vars(config.genome_config).update(
+        feed_forward=feed_forward, activation_default=activation, activation_options=[activation],
+        aggregation_default="random", aggregation_options=list(AGGREGATIONS),
+        response_init_stdev=0.5, response_min_value=-2, node_add_prob=0.4, conn_add_prob=0.8,
+        conn_delete_prob=0.2, enabled_mutate_rate=0.05,
+    )  # fmt: skip
+    kind = neat.nn.FeedForwardNetwork if feed_forward else neat.nn.RecurrentNetwork
+    config.pop_size = 12
+    for genome in neat.Population(config, seed=1).population.values():
+        for _ in range(10):
+            genome.mutate(config.genome_config)
+        converted = Genome.from_neat(genome, config)
+        networks = kind.create(genome, config), kind.create(*converted.to_neat())
+        ours = raw_outputs(converted)
+        for _ in range(3):
+            inputs = [random.uniform(-1, 1) for _ in range(3)]
+            try:
+                expected = [network.activate(inputs) for network in networks]
+            except OverflowError:
+                break
+            assert ours(inputs) == pytest.approx(expected[0], rel=1e-7, abs=1e-9)
+            assert expected[1] == pytest.approx(expected[0], rel=1e-7, abs=1e-9)
+
+
+def one_link(weight=1.0, outputs=1):
+    links = [[(-1, output, weight * (output + 1), True) for output in range(outputs)]]
+    return Genomes.sorting(links, Shape(1, outputs))[0]
+
+
+@given(st.floats(-20, 20))
+def test_the_sigmoid_is_exact_to_rounding(z):
+    assert raw_outputs(one_link())([z])[0] == pytest.approx(
+        neat.activations.sigmoid_activation(z), rel=1e-14
+    )
+
+
+@pytest.mark.parametrize(
+    ("space", "outputs", "low", "high"),
+    [
+        (spaces.Box(-2, 6, (2,)), 2, [-2, -2], [6, 6]),
+        (spaces.Box(-2, 2, (1, 2)), 2, [[-2, -2]], [[2, 2]]),
+        (spaces.Box(0, np.inf, (1,)), 1, [0], [2]),
+        (spaces.Box(1, 9, (1,), np.int64), 1, [1], [9]),
+        (spaces.MultiBinary(2), 2, [0, 0], [1, 1]),
+        (spaces.Discrete(3, start=5), 3, 5, 7),
+        (spaces.MultiDiscrete([2, 3], start=[1, 0]), 5, [1, 0], [2, 2]),
+    ],
+)
+def test_outputs_become_actions(space, outputs, low, high):
+    env = gym.Env()
+    env.observation_space, env.action_space = spaces.Box(-9, 9, (1,)), space
+    size = 0.1 if "Discrete" in type(space).__name__ else 9  # unsaturated, for the largest output
+    for sign, expected in ((-1, low), (1, high)):
+        action = one_link(outputs=outputs).policy(env)(np.array([sign * size]))
+        assert space.contains(action)
+        assert np.array_equal(action, expected)
+
+
+def test_an_exported_champion_solves_its_maze_with_neat_python_alone():
+    champion = Search("MediumMaze-v0", Novelty(), seed=0).run(100_000).champion
+    network = neat.nn.RecurrentNetwork.create(*champion.to_neat())
+    _, info = play(
+        gym.make("MediumMaze-v0"), lambda o: 2 * np.array(network.activate(o.tolist())) - 1
+    )
+    assert info["is_success"]
+
+
+@given(st.integers(0, 199))
+def test_conversion_loses_nothing(row):
+    genome = evolved("HardMaze-v0")[row]
+    assert Genome.from_neat(*genome.to_neat()) == genome == genome.normalised()
+
+
+def test_a_saved_genome_loads_with_a_byte_order_mark_and_crlf():
+    (genome := evolved("HardMaze-v0")[0]).save(path := Path("g.json"))
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    assert Genome.load(path) == genome
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda g: g.update(format=2), "newer"),
+        (lambda g: g.update(kind="maze"), "not a genome"),
+        (lambda g: g.pop("links"), "lacks the key 'links'"),
+        (lambda g: g.update(outputs=10**12), "outputs"),
+        (lambda g: g["links"][0].update(weight=float("nan")), "weight"),
+        (lambda g: g["links"][0].update(source=-2), "source"),
+        (lambda g: g["links"][0].update(source=7), "not listed"),
+        (lambda g: g["links"][0].update(enabled="false"), "true or false"),
+        (lambda g: g["links"].append(g["links"][0]), "twice"),
+        (lambda g: g["nodes"][0].update(activation="os.system"), "unknown activation"),
+        (lambda g: (g.update(feed_forward=True), g["links"][0].update(source=0)), "cycle"),
+    ],
+)
+def test_a_damaged_genome_is_refused(damage, message):
+    one_link().save(path := Path("g.json"))
+    damage(record := json.loads(path.read_text()))
+    path.write_text(json.dumps(record))
+    with pytest.raises(SearchError, match=f"g.json: .*{message}"):
+        Genome.load(path)
+
+
+def test_a_genome_refuses_an_environment_of_another_shape():
+    with pytest.raises(SearchError, match=r"10 inputs.*needs 16"):
+        evolved("HardMaze-v0")[0].policy(gym.make("TwoPointMaze-v0"))
