@@ -1,0 +1,51 @@
+"""The command line, from process start to exit."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+from benchmarks.yardstick import Rows, timed
+
+
+def mazenav(folder: str, words: str, **variables: str) -> tuple[float, float]:
+    """(seconds, peak megabytes)."""
+    command = [sys.executable, "-m", "mazenav_gym", *words.split()]
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, cwd=folder, env=os.environ | variables, stdout=quiet, stderr=quiet) as process:
+        seconds, (_, status, usage) = timed(lambda: os.wait4(process.pid, 0))
+    if status:
+        raise RuntimeError(f"mazenav {words} failed")
+    return seconds, usage.ru_maxrss / 1024
+
+
+def programs(options: Namespace) -> Rows:
+    paper = "run HardMazeOpen-v0 --seed 1000 --keep-going --set engine.preset=mcns_2010 --evaluations"
+    with tempfile.TemporaryDirectory() as folder:
+        for label, words in {
+            "--help": "--help",
+            "a first run, which compiles": f"{paper} 2000",
+            "a later run": f"{paper} 2000",
+            "200,000 evaluations": f"{paper} {int(200_000 * options.scale)} --out run",
+            "plot of that run": "plot run",
+            "replay to a GIF": "replay HardMazeOpen-v0 --gif a.gif",
+        }.items():
+            cache = str(Path(folder, "cache"))
+            yield label, "{:6.1f} s, {:.0f} MB".format(*mazenav(folder, words, NUMBA_CACHE_DIR=cache))
+
+
+def studies(options: Namespace) -> Rows:
+    study = "compare HardMaze-v0 --strategy novelty --strategy mcns --keep-going"
+    with tempfile.TemporaryDirectory() as folder:
+        mazenav(folder, f"{study} --runs 1 --evaluations 500 --workers 1 --out warm")
+        one, two = (
+            mazenav(folder, f"{study} --runs 15 --evaluations {int(80_000 * options.scale)} --workers {n} --out {n}")[0]
+            for n in (1, 2)
+        )
+        yield "30 runs: two workers over one", f"{one / two:6.2f} × the speed ({two:.0f} s)"
+        many = f"{study} --runs {int(500 * options.scale)} --evaluations 500 --out many"
+        mazenav(folder, many)
+        yield "summarising 1,000 finished runs", f"{mazenav(folder, many)[0]:6.1f} s"
+        yield "plotting them", f"{mazenav(folder, 'plot many')[0]:6.1f} s"
