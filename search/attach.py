@@ -1,4 +1,4 @@
-"""A strategy for a `neat.Population` that the user runs with an evaluation function of their own."""
+"""A strategy for a `neat.Population` that the user runs with their own evaluation function."""
 
 import copy
 import random
@@ -27,7 +27,7 @@ def attach(population: Any, strategy: Strategy) -> Strategy:
 
 class _Attached(ScoredReproduction):
     def __init__(self, population: Any, strategy: Strategy) -> None:
-        vars(self).update(vars(population.reproduction))
+        self.__dict__.update(vars(population.reproduction))
         self.strategy = strategy
         self.rng = np.random.default_rng(random.getrandbits(64))
         self.evaluations, self.dimensions = 0, 0

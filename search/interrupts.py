@@ -11,7 +11,7 @@ from typing import Any
 
 @contextlib.contextmanager
 def deferred_signals() -> Iterator[list[int]]:
-    """Yields the signals received so far, and acts on the first on leaving. A second acts at once."""
+    """Yields the signals received, and acts on the first on leaving. A second acts at once."""
     received: list[int] = []
     if threading.current_thread() is not threading.main_thread():
         yield received
@@ -56,7 +56,7 @@ def serve(parent: int) -> None:
 
 @contextlib.contextmanager
 def terminate_by_exception() -> Iterator[None]:
-    """Let SIGTERM unwind the program as Ctrl-C does, where it would otherwise end it on the spot."""
+    """Let SIGTERM unwind the program as Ctrl-C does, instead of ending it on the spot."""
     in_charge = threading.current_thread() is threading.main_thread()
     if in_charge := in_charge and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
         signal.signal(signal.SIGTERM, _exit)

@@ -87,7 +87,8 @@ class Loop:
         if self.pool is not None and self.engine.overlapping and not self.restarted:
             outcomes, genomes = self.pool + outcomes, self.pool.genomes + genomes
             born = np.concatenate((self.pool.born, born))
-        context = self.evaluations, self.population, self.rng, self.evaluator.facts
+        patience = getattr(self.engine, "patience", 0)
+        context = self.evaluations, self.population, self.rng, self.evaluator.facts, patience
         return Pool(*vars(outcomes).values(), genomes, born, born > before, *context)  # type: ignore[call-arg,arg-type]
 
     def standing(self) -> tuple[Pool, Referee]:

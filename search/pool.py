@@ -76,6 +76,8 @@ class Pool(Outcomes):
     rng: np.random.Generator
     """For a strategy's random choices."""
     facts: Facts = field(default_factory=Facts)
+    patience: int = 0
+    """If the engine sets it: how many newcomers a strategy should see before it restarts."""
 
     @classmethod
     def of(cls, fitness: Any, behaviour: Any, **fields: Any) -> Self:
@@ -102,9 +104,12 @@ class Pool(Outcomes):
 
 
 class Restart(NamedTuple):
-    """An order to begin again from `genomes`, unchanged, and their offspring."""
+    """An order to begin again from `genomes`, unchanged, and their offspring.
 
-    genomes: Genomes
+    With no genomes, it begins with a fresh population: our own engines use the last seeds given.
+    """
+
+    genomes: Genomes | None = None
     add_node: float | None = None
     add_link: float | None = None
     """Mutation rates for those offspring alone; None keeps the engine's."""

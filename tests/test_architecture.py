@@ -49,7 +49,7 @@ def test_stepping_compiles_nothing_and_heavy_libraries_load_on_use():
         "        env = gymnasium.make(name); env.reset(); env.step([1, 1])\n"
         "print(len(compiled.buffer), 'search' in sys.modules)\n"
         "import search\n"
-        "print([m for m in ('pygame', 'matplotlib', 'distributed', 'scipy.stats') if m in sys.modules])"
+        "print([*{'pygame', 'matplotlib', 'distributed', 'scipy.stats'} & set(sys.modules)])"
     )
     assert output.split() == ["False", "0", "False", "[]"]
 

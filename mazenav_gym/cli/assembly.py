@@ -99,6 +99,6 @@ def study_arguments(plan: Plan) -> dict[str, Any]:
 
 def _seed_search(plan: Plan) -> SeedSearch:
     check_keys(plan["seed_search"], ("env", "engine", "strategy", "evaluations", *SEARCH_KEYS))
-    inherited = {key: plan[key] for key in ("env", "engine") if key in plan}
+    inherited: Plan = {key: plan[key] for key in ("env", "engine") if key in plan}
     own = merge(merge(inherited, TWO_POINT_PROTOCOL), normalise(plan["seed_search"]))
     return SeedSearch(spec(own), arm(own, own["strategy"]), own["evaluations"])

@@ -66,9 +66,10 @@ def _summary(search: Search, result: Result, out: Path) -> str:
     settings, details = search.settings, result.details
     outcome = f"solved at evaluation {result.solved_at:,}" if result.solved else "not solved"
     error = f" ± {result.fitness_error:.2g}" if result.fitness_error else ""
+    task = f"{settings['environment']['id']}, {settings['strategy']['name']}, seed {result.seed}"
     lines = [
-        f"{settings['environment']['id']}, {settings['strategy']['name']}, seed {result.seed}: {outcome}.",
-        f"{result.evaluations:,} evaluations in {result.seconds:.1f} s on the {result.backend} backend. "
+        f"{task}: {outcome}.",
+        f"{result.evaluations:,} evaluations in {result.seconds:.1f} s ({result.backend} backend).",
         f"The champion's fitness is {result.fitness:.6g}{error}.",
     ]
     if details.get("switched"):

@@ -26,7 +26,8 @@ class MazeEnv(RobotEnv):
     End: terminated once every goal has been reached; truncated at `max_steps`.
 
     Info: `final_position`, `sampled_trajectory`, `behaviour` (the first for one goal, the second
-    for two), `viable` (within the maze's bounds; with two goals, reached the first), `is_success`.
+    for two), `viable` (within the maze's bounds; with two goals, reached the first), `is_success`,
+    `closest_approach` (to each goal).
 
     Args:
         maze: a `Maze`, a maze file or a built-in maze's name.

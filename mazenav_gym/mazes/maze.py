@@ -151,7 +151,8 @@ def choice(value: Any, key: str, options: tuple[str, ...]) -> str:
 
 
 def _number(value: Any, what: str, key: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) <= MAX_COORDINATE:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_number and abs(value) <= MAX_COORDINATE):
         raise MazeError(f"{what}: {value!r} is not a number within ±{MAX_COORDINATE:.0e}", key)
     return float(value)
 

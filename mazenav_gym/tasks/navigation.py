@@ -73,6 +73,7 @@ def build(maze: Maze, max_steps: int, samples: int, contact: str, drive: str) ->
         info={
             **robot.COMMON_INFO,
             "sampled_trajectory": trajectory,
+            "closest_approach": slice(rules.closest, rules.trajectory),
             "behaviour": robot.POSITION if lone else trajectory,
         },
         deterministic=True,

@@ -13,7 +13,11 @@ from mazenav_gym.mazes.maze import Box, Wall
 # The fields with which every task's state begins.
 X, Y, COS, SIN, FROZEN, FITNESS, DONE, VIABLE, SUCCESS, COMMON_FIELDS = range(10)
 POSITION = slice(X, Y + 1)
-COMMON_INFO = {"final_position": POSITION, "viable": VIABLE, "is_success": SUCCESS}
+COMMON_INFO: dict[str, slice | int] = {
+    "final_position": POSITION,
+    "viable": VIABLE,
+    "is_success": SUCCESS,
+}
 FLAGS = ("viable", "is_success")
 
 

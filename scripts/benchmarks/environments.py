@@ -49,8 +49,13 @@ def speedup(work: Callable[[], float], reference: Callable[[], float], repeats: 
 def our_environments(options: Namespace) -> Rows:
     steps = max(int(8000 * options.scale), 10)
     cases = {name: gym.make(name) for name in mazenav_gym.IDS if name != "Maze-v0"}
-    for name, env in (cases | {"HardMaze-v0, sliding": gym.make("HardMaze-v0", contact="slide")}).items():
-        yield f"{name}: steps over B's steps", f"{against_b(stepping(env, steps), steps / 400, 3)[0]:6.2f} ×"
+    for name, env in (
+        cases | {"HardMaze-v0, sliding": gym.make("HardMaze-v0", contact="slide")}
+    ).items():
+        yield (
+            f"{name}: steps over B's steps",
+            f"{against_b(stepping(env, steps), steps / 400, 3)[0]:6.2f} ×",
+        )
     for name, robots in (("HardMaze-v0", 4), ("HardMaze-v0", 256), ("LightEatingTwoWalls-v0", 256)):
         ours, theirs = gym.make_vec(name, robots), gym.make_vec(name, robots, "sync")
         ratio = speedup(stepping(ours, steps // 8), stepping(theirs, steps // 100 + 1))
@@ -73,14 +78,19 @@ def other_environments(options: Namespace) -> Rows:
         bare = stepping(gym.make(name), 30 * budget)
         one()
         yield f"{name}: a search's steps over a bare loop's", f"{speedup(one, bare):6.2f} ×"
-        yield f"{name}: over stock neat-python's", f"{speedup(one, functools.partial(_stock_neat, name, budget), 1):6.2f} ×"
+        yield (
+            f"{name}: over stock neat-python's",
+            f"{speedup(one, functools.partial(_stock_neat, name, budget), 1):6.2f} ×",
+        )
         one, two = (functools.partial(_searching, name, 3 * budget, workers) for workers in (1, 2))
         yield f"{name}: two workers over one", f"{speedup(two, one, 1):6.2f} ×"
 
 
 def _searching(name: str, budget: int, workers: int) -> int:
     """Only the population's own steps are counted, though confirmations are in the time."""
-    return Search(name, Fitness(), seed=1000, workers=workers).run(budget, False).history["steps"][-1]
+    return (
+        Search(name, Fitness(), seed=1000, workers=workers).run(budget, False).history["steps"][-1]
+    )
 
 
 def _stock_neat(name: str, budget: int) -> int:

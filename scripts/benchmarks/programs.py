@@ -14,7 +14,9 @@ def mazenav(folder: str, words: str, **variables: str) -> tuple[float, float]:
     """(seconds, peak megabytes)."""
     command = [sys.executable, "-m", "mazenav_gym", *words.split()]
     quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, cwd=folder, env=os.environ | variables, stdout=quiet, stderr=quiet) as process:
+    with subprocess.Popen(
+        command, cwd=folder, env=os.environ | variables, stdout=quiet, stderr=quiet
+    ) as process:
         seconds, (_, status, usage) = timed(lambda: os.wait4(process.pid, 0))
     if status:
         raise RuntimeError(f"mazenav {words} failed")
@@ -22,7 +24,9 @@ def mazenav(folder: str, words: str, **variables: str) -> tuple[float, float]:
 
 
 def programs(options: Namespace) -> Rows:
-    paper = "run HardMazeOpen-v0 --seed 1000 --keep-going --set engine.preset=mcns_2010 --evaluations"
+    paper = (
+        "run HardMazeOpen-v0 --seed 1000 --keep-going --set engine.preset=mcns_2010 --evaluations"
+    )
     with tempfile.TemporaryDirectory() as folder:
         for label, words in {
             "--help": "--help",
@@ -33,17 +37,18 @@ def programs(options: Namespace) -> Rows:
             "replay to a GIF": "replay HardMazeOpen-v0 --gif a.gif",
         }.items():
             cache = str(Path(folder, "cache"))
-            yield label, "{:6.1f} s, {:.0f} MB".format(*mazenav(folder, words, NUMBA_CACHE_DIR=cache))
+            yield (
+                label,
+                "{:6.1f} s, {:.0f} MB".format(*mazenav(folder, words, NUMBA_CACHE_DIR=cache)),
+            )
 
 
 def studies(options: Namespace) -> Rows:
     study = "compare HardMaze-v0 --strategy novelty --strategy mcns --keep-going"
     with tempfile.TemporaryDirectory() as folder:
         mazenav(folder, f"{study} --runs 1 --evaluations 500 --workers 1 --out warm")
-        one, two = (
-            mazenav(folder, f"{study} --runs 15 --evaluations {int(80_000 * options.scale)} --workers {n} --out {n}")[0]
-            for n in (1, 2)
-        )
+        runs = f"{study} --runs 15 --evaluations {int(80_000 * options.scale)}"
+        one, two = (mazenav(folder, f"{runs} --workers {n} --out {n}")[0] for n in (1, 2))
         yield "30 runs: two workers over one", f"{one / two:6.2f} × the speed ({two:.0f} s)"
         many = f"{study} --runs {int(500 * options.scale)} --evaluations 500 --out many"
         mazenav(folder, many)

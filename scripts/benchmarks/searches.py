@@ -11,14 +11,26 @@ import gymnasium as gym
 import numpy as np
 
 from benchmarks.yardstick import Rows, against_b, time_ratio
-from search import MCNS, STRATEGIES, Fitness, Generational, Genomes, MapElites, Novelty, Search, SteadyState
+from search import (
+    MCNS,
+    STRATEGIES,
+    Fitness,
+    Generational,
+    Genomes,
+    MapElites,
+    Novelty,
+    Search,
+    SteadyState,
+)
 from search.genomes.genes import BIAS, Shape
 
 OPEN, HARD = "HardMazeOpen-v0", "HardMaze-v0"
 PAPER = SteadyState.mcns_2010()
 
 
-def search(budget: float, env: Any = OPEN, strategy: Any = None, engine: Any = PAPER, **more: Any) -> Any:
+def search(
+    budget: float, env: Any = OPEN, strategy: Any = None, engine: Any = PAPER, **more: Any
+) -> Any:
     """A function that runs the search to its full budget, already compiled and warm."""
 
     def run(evaluations: int) -> Any:
@@ -30,7 +42,9 @@ def search(budget: float, env: Any = OPEN, strategy: Any = None, engine: Any = P
 
 
 def rate(budget: float, *arguments: Any, repeats: int = 1, **more: Any) -> str:
-    ratio, yardstick, (whole, result) = against_b(search(budget, *arguments, **more), budget, repeats)
+    ratio, yardstick, (whole, result) = against_b(
+        search(budget, *arguments, **more), budget, repeats
+    )
     simulated = getattr(whole._loop.evaluator.backend, "simulated_steps", 0) / result.evaluations
     return (
         f"{ratio:6.0f} × B (B = {yardstick:.0f}), {np.mean(result.history['links']):.0f} links, "
@@ -44,17 +58,31 @@ def headline(options: Namespace) -> Rows:
     yield "Novelty, hard maze, 2010 settings", rate(budget, HARD, Novelty(), repeats=3)
     yield "MCNS, two-point maze, 2010 settings", rate(budget, "TwoPointMaze-v0")
     yield "MCNS, open maze, default engine", rate(budget / 2, engine=None)
-    yield "MCNS, open maze, default engine, 2,000 evaluations", rate(budget / 100, engine=None, repeats=3)
-    yield "MCNS, a generated maze of 400 steps", rate(budget / 2, gym.make("Maze-v0", maze="random-2000", max_steps=400))
+    yield (
+        "MCNS, open maze, default engine, 2,000 evaluations",
+        rate(budget / 100, engine=None, repeats=3),
+    )
+    yield (
+        "MCNS, a generated maze of 400 steps",
+        rate(budget / 2, gym.make("Maze-v0", maze="random-2000", max_steps=400)),
+    )
     yield "MCNS, open maze, neat-python", rate(budget / 10, engine=Generational())
-    yield "MCNS, open maze, Gymnasium backend", rate(budget / 400, backend="gymnasium").partition(",")[0]
+    yield (
+        "MCNS, open maze, Gymnasium backend",
+        rate(budget / 400, backend="gymnasium").partition(",")[0],
+    )
 
 
 def rollouts(options: Namespace) -> Rows:
     rng, count = np.random.default_rng(0), max(int(16_384 * options.scale), 16)
     hidden, inputs = range(2, 10), [BIAS, *range(-10, 0)]
-    links = [(s, t) for t in (0, 1) for s in (BIAS, *hidden)] + [(s, t) for t in hidden for s in inputs]
-    genes = [[(*link, w, True) for link, w in zip(links, row, strict=True)] for row in rng.uniform(-1, 1, (count, len(links))).tolist()]
+    links = [(s, t) for t in (0, 1) for s in (BIAS, *hidden)] + [
+        (s, t) for t in hidden for s in inputs
+    ]
+    genes = [
+        [(*link, w, True) for link, w in zip(links, row, strict=True)]
+        for row in rng.uniform(-1, 1, (count, len(links))).tolist()
+    ]
     genomes = Genomes.sorting(genes, Shape(10, 2))
 
     def run() -> None:  # a new backend each time, so that it remembers no episode
@@ -64,8 +92,16 @@ def rollouts(options: Namespace) -> Rows:
     ratio, yardstick, _ = against_b(run, count, 5)
     yield "8 hidden nodes, hard maze", f"{ratio:6.0f} × B (B = {yardstick:.0f})"
     if options.kheperax:
-        command = ["taskset", "-c", "0", options.kheperax, str(Path(__file__).with_name("kheperax_peer.py"))]
-        peer = float(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()[-1])
+        command = [
+            "taskset",
+            "-c",
+            "0",
+            options.kheperax,
+            str(Path(__file__).with_name("kheperax_peer.py")),
+        ]
+        peer = float(
+            subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()[-1]
+        )
         yield "over Kheperax", f"{ratio * yardstick / peer:6.0f} × ({peer:.0f} episodes/s)"
 
 
@@ -73,9 +109,18 @@ def archive(options: Namespace) -> Rows:
     budget = 500_000 * options.scale
     for label, key in (("2-D", "final_position"), ("6-D", "sampled_trajectory")):
         for kind in (MCNS, Novelty):
-            threshold, random = (search(budget, OPEN, kind.paper(admission=rule), behaviour=key) for rule in ("threshold", "random"))
-            (ours, _, (_, result)), (theirs, _, _) = against_b(threshold, budget), against_b(random, budget)
-            yield f"{kind.__name__}, {label}: threshold rule over random rule", f"{ours / theirs:6.2f} × the speed, {result.details['archive']:,} points"
+            threshold, random = (
+                search(budget, OPEN, kind.paper(admission=rule), behaviour=key)
+                for rule in ("threshold", "random")
+            )
+            (ours, _, (_, result)), (theirs, _, _) = (
+                against_b(threshold, budget),
+                against_b(random, budget),
+            )
+            yield (
+                f"{kind.__name__}, {label}: threshold rule over random rule",
+                f"{ours / theirs:6.2f} × the speed, {result.details['archive']:,} points",
+            )
 
 
 def strategies(options: Namespace) -> Rows:
@@ -84,9 +129,15 @@ def strategies(options: Namespace) -> Rows:
     others = {name: search(budget, HARD, kind(), None) for name, kind in STRATEGIES.items()}
     others |= {
         "map-elites": search(budget, HARD, Fitness(), MapElites()),
-        "own behaviour function": search(budget, HARD, Novelty(), None, behaviour=lambda e: e.info["final_position"]),
-        "own criterion function": search(budget, HARD, MCNS(lambda e: e.info["final_position"][0] > 0), None),
-        "own behaviour from the whole path": search(budget, HARD, Novelty(), None, behaviour=lambda e: e.observations[::100, 2]),
+        "own behaviour function": search(
+            budget, HARD, Novelty(), None, behaviour=lambda e: e.info["final_position"]
+        ),
+        "own criterion function": search(
+            budget, HARD, MCNS(lambda e: e.info["final_position"][0] > 0), None
+        ),
+        "own behaviour from the whole path": search(
+            budget, HARD, Novelty(), None, behaviour=lambda e: e.observations[::100, 2]
+        ),
     }
     for name, work in others.items():
         yield name, f"{1 / time_ratio(work, novelty):6.2f} × Novelty's speed"
@@ -105,7 +156,10 @@ def growth(options: Namespace) -> Rows:
     by_walls = [search(budget / 5, maze) for maze in mazes]
     cases = {
         "10 × the evaluations": (search(10 * budget), base),
-        "10 × the population": (search(budget, engine=SteadyState.mcns_2010(population=5000)), base),
+        "10 × the population": (
+            search(budget, engine=SteadyState.mcns_2010(population=5000)),
+            base,
+        ),
         "10 × the steps": (search(budget, gym.make(OPEN, max_steps=4000)), base),
         "125 walls over 13": (by_walls[1], by_walls[0]),
         "1,300 walls over 125": (by_walls[2], by_walls[1]),
@@ -120,5 +174,11 @@ def growth(options: Namespace) -> Rows:
 def threads(options: Namespace) -> Rows:
     budget = 60_000 * options.scale
     for env, batch in ((OPEN, 32), (OPEN, 128), (OPEN, 256), (OPEN, 500), ("TwoPointMaze-v0", 256)):
-        one, two = (search(budget, env, engine=SteadyState.mcns_2010(batch=batch), workers=n) for n in (1, 2))
-        yield f"{env}, batch {batch}: two workers over one", f"{time_ratio(one, two):6.2f} × the speed"
+        one, two = (
+            search(budget, env, engine=SteadyState.mcns_2010(batch=batch), workers=n)
+            for n in (1, 2)
+        )
+        yield (
+            f"{env}, batch {batch}: two workers over one",
+            f"{time_ratio(one, two):6.2f} × the speed",
+        )

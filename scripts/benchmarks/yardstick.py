@@ -30,10 +30,12 @@ def plain_rate(rounds: int = 4, episodes: int = 10) -> float:
 def _network(rng: random.Random) -> Any:
     inputs, sigmoid = list(range(-10, 0)), neat.activations.sigmoid_activation
     links = [[(key, rng.uniform(-1, 1)) for key in inputs] for _ in range(2)]
-    return neat.nn.RecurrentNetwork(inputs, [0, 1], [(n, sigmoid, sum, 0.1, 1.0, links[n]) for n in (0, 1)])
+    return neat.nn.RecurrentNetwork(
+        inputs, [0, 1], [(n, sigmoid, sum, 0.1, 1.0, links[n]) for n in (0, 1)]
+    )
 
 
-def _episode(space: pymunk.Space, network: Any) -> None:
+def _episode(space: pymunk.Space, network: Any) -> tuple[float, float]:
     (x, y), (goal_x, goal_y) = MAZE.start, MAZE.goals[0]
     angle = speed = spin = 0.0
     for _ in range(MAZE.max_steps):
@@ -49,6 +51,7 @@ def _episode(space: pymunk.Space, network: Any) -> None:
         ahead = x + speed * math.cos(angle), y + speed * math.sin(angle)
         x, y = (x, y) if space.point_query_nearest(ahead, 8, ANYTHING) else ahead
         angle += math.radians(spin)
+    return x, y
 
 
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
@@ -57,7 +60,9 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - began, value
 
 
-def against_b(work: Callable[[], Any], episodes: float, repeats: int = 1) -> tuple[float, float, Any]:
+def against_b(
+    work: Callable[[], Any], episodes: float, repeats: int = 1
+) -> tuple[float, float, Any]:
     """(× B, B, the work's value), from the repeat with the median ratio."""
     trials, before = [], plain_rate()
     for _ in range(repeats):

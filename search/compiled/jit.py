@@ -31,7 +31,7 @@ def helper(function: Function) -> Function:
 
 @inlined
 def keep_alive(*tables: Any) -> None:
-    """numba frees an array after its last mention, and a view of its lanes does not count as one."""
+    """numba frees an array after its last mention, and a view of its lanes is not one."""
 
 
 def compiled(function: Function, *callees: Callable[..., Any]) -> Function:

@@ -9,6 +9,7 @@ from search.errors import SearchError, check_choice, check_count, check_number
 from search.genomes.genes import BIAS, GENE, Genomes, Shape, check_size
 from search.pool import Pool, Restart
 
+LEAST_BATCH = 64
 MAX_POPULATION = 1_000_000
 MAX_POPULATION_GENES = 100_000_000
 
@@ -19,25 +20,29 @@ class Breeder:
     Attributes:
         population: how many there are at first and, under `SteadyState`, always.
         batch: how many children are bred at a time; 1 is the original rtNEAT. The default is a
-            quarter of the population, rounded up to a multiple of 16.
+            quarter of the population, rounded up to a multiple of 16; at least 64, or all of it.
         add_node, add_link: the chance that a mutation adds one.
         weights: the chance that any other mutation changes the weights.
         power: how far a weight moves, at most.
+        severe: the share of weight mutations that redraw a fifth of the weights.
         weight_limit: how large a weight grows, at most.
         mutate_only: the share of children that have one parent.
         start_genome: "direct" joins the inputs and a bias to every output; "hidden" joins them
             to one hidden node that feeds the outputs.
+        start_weight: how large a weight in the first population is, at most.
     """
 
-    population: int = 128
+    population: int = 80
     batch: int | None = None
-    add_node: float = 0.02
-    add_link: float = 0.1
-    weights: float = 0.6
-    power: float = 0.8
+    add_node: float = 0.015
+    add_link: float = 0.08
+    weights: float = 1.0
+    power: float = 0.5
+    severe: float = 0.0
     weight_limit: float = 3.0
-    mutate_only: float = 0.3
+    mutate_only: float = 0.5
     start_genome: str = "direct"
+    start_weight: float = 0.5
 
     overlapping = True
 
@@ -45,9 +50,9 @@ class Breeder:
         check_count("population", self.population, 2, MAX_POPULATION)
         if self.batch is not None:
             check_count("batch", self.batch, 1, MAX_POPULATION)
-        for name in ("add_node", "add_link", "weights", "mutate_only"):
+        for name in ("add_node", "add_link", "weights", "severe", "mutate_only"):
             check_number(name, getattr(self, name), 0, 1)
-        for name in ("power", "weight_limit"):
+        for name in ("power", "weight_limit", "start_weight"):
             check_number(name, getattr(self, name), 0, 1e6)
         check_choice("start_genome", self.start_genome, ("direct", "hidden"))
 
@@ -60,26 +65,29 @@ class Breeder:
         if genes * self.population > MAX_POPULATION_GENES:
             raise SearchError(f"a population may have {MAX_POPULATION_GENES:,} genes in all")
         self.shape, self.rng = shape, rng
-        self.batch_size = self.batch or min(-(-self.population // 64) * 16, self.population)
+        quarter = -(-self.population // 64) * 16
+        self.batch_size = self.batch or min(max(quarter, LEAST_BATCH), self.population)
         self.ledger = np.array([[1, shape.outputs + 1]])
-        self.order: Restart | None = None
+        self.order = Restart()
         return self.population
 
     def restart(self, order: Restart) -> None:
+        if order.genomes is None:
+            return
         if len(order.genomes) > self.population:
             raise SearchError(
                 f"{len(order.genomes)} genomes cannot seed a population of {self.population}"
             )
-        self.order = order._replace(genomes=order.genomes.compact())
-        highest = int(self.order.genomes.genes["target"].max())
+        self.order = order._replace(genomes=(seeds := order.genomes.compact()))
+        highest = int(seeds.genes["target"].max())
         self.ledger[0, NEXT_NODE] = max(self.ledger[0, NEXT_NODE], highest + 1)
 
     def ask(self, pool: Pool | None) -> Genomes:
         if pool is not None:
             return self._children(pool.genomes, self._couples(pool))
-        if self.order is None:
-            return self._founders()
         seeds, add_node, add_link = self.order
+        if seeds is None:
+            return self._founders()
         couples = self.rng.integers(len(seeds), size=(self.population - len(seeds), 2))
         return seeds + self._children(seeds, couples, add_node=add_node, add_link=add_link)
 
@@ -110,5 +118,5 @@ class Breeder:
             links = [(hidden, output) for output in range(outputs)]
             links += [(source, hidden) for source in sources]
         genes = np.tile(np.array([(*link, 0, True) for link in links], GENE), (self.population, 1))
-        genes["value"] = self.rng.uniform(-1, 1, genes.shape)
+        genes["value"] = self.rng.uniform(-self.start_weight, self.start_weight, genes.shape)
         return Genomes.of(list(genes), self.shape)

@@ -1,6 +1,7 @@
 """Generational NEAT, with neat-python doing the breeding and the speciation."""
 
 import contextlib
+import gc
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import numpy as np
 
 from search.engines import neat_state
 from search.engines.breeder import MAX_POPULATION
+from search.engines.neat_genes import LinkGene
 from search.engines.neat_reproduction import ScoredReproduction
 from search.errors import SearchError, check_count
 from search.genomes.genes import Genomes, Shape, check_size
@@ -42,6 +44,7 @@ class Generational:
         self.__post_init__()
         check_size((shape.inputs + 1) * shape.outputs)
         self.neat_config = config = build_config(self.config, shape, self.population)
+        config.genome_config.connection_gene_type = LinkGene
         reporters = neat.reporting.ReporterSet()
         stagnation = config.stagnation_type(config.stagnation_config, reporters)
         self.reproduction = ScoredReproduction(config.reproduction_config, reporters, stagnation)
@@ -52,7 +55,7 @@ class Generational:
         return check_count("pop_size", config.pop_size, 2, MAX_POPULATION)
 
     def restart(self, order: Restart) -> None:
-        if order.genomes.shape != shape_of(self.neat_config):
+        if order.genomes and order.genomes.shape != shape_of(self.neat_config):
             raise SearchError("the seed genomes and the config disagree on feed_forward")
         with self._own_random():
             self._install(self.reproduction.reseed(self.neat_config, self.species, order))
@@ -60,10 +63,9 @@ class Generational:
     def ask(self, pool: Pool | None) -> Genomes:
         config = self.neat_config
         if not self.members:
-            with self._own_random():
-                kind, settings = config.genome_type, config.genome_config
-                self._install(self.reproduction.create_new(kind, settings, config.pop_size))
-        return from_neat(self.members.values(), config)
+            self.restart(Restart())
+        with _no_garbage_collection():
+            return from_neat(self.members.values(), config)
 
     def tell(self, pool: Pool, score: np.ndarray, viable: np.ndarray) -> np.ndarray:
         genomes, objective = list(self.members.values()), np.array_equal(score, pool.fitness)
@@ -92,7 +94,8 @@ class Generational:
         outer = random.getstate()
         random.setstate(self.random_state)
         try:
-            yield
+            with _no_garbage_collection():
+                yield
         finally:
             self.random_state = random.getstate()
             random.setstate(outer)
@@ -105,3 +108,15 @@ class Generational:
 
     def set_state(self, state: dict[str, Any]) -> None:
         neat_state.restore(self, state)
+
+
+@contextlib.contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Genes form no cycles, and looking for some among them takes a fifth of the time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()

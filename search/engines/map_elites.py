@@ -27,6 +27,7 @@ class MapElites(Breeder):
             cells' size, and the grid grows outward as behaviours do.
     """
 
+    population: int = 128
     batch: int | None = 128
     mutate_only: float = 1.0
     bins: int | None = None

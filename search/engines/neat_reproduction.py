@@ -17,6 +17,9 @@ TIE_BREAK = 1e-9
 
 
 class ScoredReproduction(neat.DefaultReproduction):
+    stagnation: Any
+    ancestors: dict[int, tuple[int, ...]]
+
     def breed(
         self, config: Any, species: Any, generation: int, genomes: list[Any], score: np.ndarray,
         viable: np.ndarray, objective: bool,
@@ -50,6 +53,9 @@ class ScoredReproduction(neat.DefaultReproduction):
     def reseed(self, config: Any, species: Any, order: Restart) -> dict[int, Any]:
         """A population of the given genomes and their offspring, with no species."""
         settings = config.genome_config
+        species.species = {}
+        if order.genomes is None:
+            return self.create_new(config.genome_type, settings, config.pop_size)
         seeds = self._adopt(order.genomes, config)
         population = {genome.key: genome for genome in seeds}
         rates = settings.node_add_prob, settings.conn_add_prob
@@ -61,7 +67,6 @@ class ScoredReproduction(neat.DefaultReproduction):
             child.mutate(settings)
             population[child.key] = child
         settings.node_add_prob, settings.conn_add_prob = rates
-        species.species = {}
         return population
 
     def _adopt(self, genomes: Genomes, config: Any) -> list[Any]:

@@ -5,7 +5,9 @@ from typing import Any
 
 import neat
 import numpy as np
-from neat.genes import DefaultConnectionGene, DefaultNodeGene
+from neat.genes import DefaultNodeGene
+
+from search.engines.neat_genes import LinkGene
 
 NODE_TRAITS = ("bias", "response", "activation", "aggregation", "time_constant")
 LINK = np.dtype(
@@ -49,7 +51,7 @@ def restore(engine: Any, state: dict[str, Any]) -> None:
             node = members[key].nodes[number] = DefaultNodeGene(number)
             vars(node).update(zip(NODE_TRAITS, traits, strict=True))
     for key, source, target, innovation, weight, enabled in state["links"].tolist():
-        link = DefaultConnectionGene((source, target), innovation)
+        link = LinkGene((source, target), innovation)
         link.weight, link.enabled = weight, enabled
         members[key].connections[link.key] = link
     engine.species.species = {}

@@ -71,7 +71,7 @@ def speciate(genes: np.ndarray, spans: np.ndarray, threshold: float) -> tuple[np
 
 
 @inlined
-def _slot(key: int, index: np.ndarray, identities: np.ndarray, bits: int) -> int:
+def _slot(key: int, index: np.ndarray, identities: np.ndarray, bits: int) -> np.uint64:
     """Where the hash table `index` has, or would have, this gene's row."""
     slot = (np.uint64(key) * SCATTER) >> np.uint64(64 - bits)
     while (index[slot] != NOBODY) & (identities[index[slot]] != key):

@@ -24,15 +24,19 @@ class SteadyState(Breeder):
     Attributes:
         survival: the best share of a species, from which its parents are drawn.
         species_size: the mean size toward which species are steered.
+        patience: how many newcomers `Novelty` and `MCNS` measure before they begin again with a
+            fresh population; 0 for never. A small population finds things fast or not at all.
     """
 
-    survival: float = 0.4
-    species_size: int = 15
+    survival: float = 0.15
+    species_size: int = 32
+    patience: int = 7000
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_number("survival", self.survival, 0, 1)
         check_count("species_size", self.species_size, 1)
+        check_count("patience", self.patience, 0)
 
     @classmethod
     def mcns_2010(cls, **changes: Any) -> Self:
@@ -91,4 +95,11 @@ class SteadyState(Breeder):
         return {"species": int(np.count_nonzero(np.bincount(self.species)))}
 
 
-RTNEAT: dict[str, Any] = {"batch": None, "weight_limit": 3.0, "species_size": 15}
+RTNEAT: dict[str, Any] = {
+    "batch": None,
+    "patience": 0,
+    "severe": 0.5,
+    "start_weight": 1.0,
+    "weight_limit": 3.0,
+    "species_size": 15,
+}

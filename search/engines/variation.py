@@ -10,14 +10,22 @@ from search.genomes.genes import BIAS, GENE, identity
 RATES = np.dtype(
     [
         (name, float)
-        for name in ("add_node", "add_link", "weights", "power", "weight_limit", "mutate_only")
+        for name in (
+            "add_node",
+            "add_link",
+            "weights",
+            "power",
+            "severe",
+            "weight_limit",
+            "mutate_only",
+        )
     ]
 )
 PICK_NOT_AVERAGE = 0.6
 STAY_DISABLED = 0.75
 MUTATE_AFTER_CROSSING = 0.8
 TOGGLE, RE_ENABLE = 0.1, 0.05
-SEVERE, MOVED, REPLACED = 0.5, 0.7, 0.2
+MOVED, REPLACED = 0.7, 0.2  # in a severe mutation; the other weights are kept
 TRIES = 20
 MOST_NEW_GENES = 2
 
@@ -113,7 +121,7 @@ def _mutate(
 
 @inlined
 def _mutate_weights(genes: np.ndarray, rates: Any, rng: np.random.Generator) -> None:
-    severe = rng.random() < SEVERE
+    severe = rng.random() < rates.severe
     for index in range(len(genes)):
         gene = genes[index]
         if gene.source >= BIAS:

@@ -62,7 +62,7 @@ class Environment:
             _Pickler(data).dump(self.env)
         except Exception as error:
             raise SearchError(
-                f"the environment cannot be copied to a worker ({error}); pass a function that makes it"
+                f"cannot copy the environment to a worker ({error}); pass a factory instead"
             ) from None
         return functools.partial(pickle.loads, data.getvalue())
 
@@ -131,7 +131,7 @@ def _is_unit_box(space: gymnasium.Space) -> bool:
 
 class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
-        """`EzPickle` makes an environment anew from its arguments, forgetting changed attributes."""
+        """`EzPickle` would rebuild from the arguments alone, forgetting changed attributes."""
         if not isinstance(value, EzPickle):
             return super().reducer_override(value)
         plain = bool | int | float | str | np.ndarray | np.generic | EnvSpec | gymnasium.Space

@@ -18,7 +18,7 @@ MAX_WORKERS = 1024
 
 
 class Evaluator:
-    """`backend` runs the search. `reference` is the Gymnasium environment, which has the last word."""
+    """`backend` runs the search. `reference`, the Gymnasium environment, has the last word."""
 
     def __init__(
         self,

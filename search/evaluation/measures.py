@@ -106,7 +106,7 @@ def as_numbers(values: Any, name: str) -> np.ndarray:
 def average(rows: Outcomes, episodes: int, reward_threshold: float | None) -> Outcomes:
     """A row for each individual: numbers are means, and flags must hold in every episode."""
 
-    def merge(column: np.ndarray) -> np.ndarray:
+    def merge(column: np.ndarray) -> Any:
         if episodes == 1:
             return column
         grouped = column.reshape(-1, episodes, *column.shape[1:])

@@ -54,7 +54,7 @@ def _fingerprints(
 
 
 @inlined
-def _mix(key: np.uint64, word: int) -> np.uint64:
+def _mix(key: np.uint64, word: int | np.uint64) -> np.uint64:
     key = (key ^ np.uint64(word)) * SCRAMBLE
     return key ^ (key >> np.uint64(29))
 

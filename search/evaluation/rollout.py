@@ -37,15 +37,15 @@ def queue(
         places[kind] += places[kind - 1]
     bundled, waiting = places[MOST_BUNDLED_NODES], places[MOST_BUNDLED_NODES + 1]
     jobs = np.empty(len(steps), np.int64)
-    for job, kind in enumerate(kinds):
-        jobs[places[kind]] = job
-        places[kind] += 1
+    for job in range(len(steps)):
+        jobs[places[kinds[job]]] = job
+        places[kinds[job]] += 1
     return jobs[:bundled], jobs[bundled:waiting]
 
 
 @functools.cache
 def rollout_for(step: Callable[..., None], in_lanes: bool) -> Callable[..., int]:
-    """Compile the rollout around `step`, for `WIDTH` plain networks at a time or one of any kind."""
+    """Compile the rollout around `step`, for `WIDTH` plain networks or one of any kind."""
     width, load, decide, view = (
         (WIDTH, _load_bundle, _decide_together, _view_lanes)
         if in_lanes

@@ -1,4 +1,4 @@
-"""How a population is scored: one idea a file. `archive` and `neighbours` serve the novelty family."""
+"""How a population is scored: a strategy a file, beside the parts that they share."""
 
 from search.strategies.blend import Blend
 from search.strategies.fitness import Fitness

@@ -17,5 +17,14 @@ class MCNS(NoveltyBased):
 
     criterion: Measure = "viable"
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.viable_at_first: bool | None = None
+
     def judge(self, pool: Pool) -> Verdict:
-        return Verdict(self.novelty(pool, among=pool.viable), pool.viable)
+        if self.viable_at_first is None:
+            self.viable_at_first = bool(pool.viable.any())
+        novelty = self.novelty(pool, among=pool.viable)
+        # A restart would throw away a viability that had to be searched for.
+        restart = self.restart_if_due(pool) if self.viable_at_first else None
+        return Verdict(novelty, pool.viable, restart)

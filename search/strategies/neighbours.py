@@ -94,7 +94,7 @@ def _partition(keys: np.ndarray, order: np.ndarray, first: int, last: int, middl
 
 
 @inlined
-def _move_below(keys: np.ndarray, order: np.ndarray, first: int, last: int, pivot: float) -> int:
+def _move_below(keys: np.ndarray, order: np.ndarray, first: int, last: int, pivot: float) -> Any:
     split = np.uint64(first)
     for place in range(np.uint64(first), np.uint64(last)):  # always swapping spares a branch
         key, row = keys[place], order[place]

@@ -6,11 +6,12 @@ from typing import Any, Self
 import numpy as np
 
 from search.errors import check_choice, check_count, check_number
-from search.pool import Pool, Verdict
+from search.pool import Pool, Restart, Verdict
 from search.strategies.admission import ThresholdSchedule
 from search.strategies.archive import Archive
 
 MAX_NEIGHBOURS = 10_000
+PATIENCE_GROWTH = 1.4  # so that a task which needs one long search gets it in the end
 
 
 @dataclass(kw_only=True)
@@ -28,10 +29,10 @@ class NoveltyBased:
         admission_threshold: where the threshold begins.
     """
 
-    k: int = 15
-    distance: str = "euclidean"
+    k: int = 10
+    distance: str = "squared"
     admission: str = "random"
-    admission_rate: float = 0.01
+    admission_rate: float = 0.15
     admission_threshold: float = 3.0
 
     def __post_init__(self) -> None:
@@ -43,6 +44,7 @@ class NoveltyBased:
         self.archive = Archive()
         self.schedule = ThresholdSchedule(self.admission_threshold)
         self.mean_novelty = 0.0
+        self.measured = self.restarts = 0
 
     @classmethod
     def paper(cls, **changes: Any) -> Self:
@@ -63,6 +65,7 @@ class NoveltyBased:
         novelty[rows] = measured = distances.sum(0) / max(len(distances), 1)
         self.mean_novelty = float(measured.sum()) / max(len(rows), 1)
         new = np.flatnonzero(pool.new[rows])
+        self.measured += len(new)
         if self.admission == "random":
             admitted = pool.rng.random(len(new)) < self.admission_rate
         else:
@@ -70,8 +73,19 @@ class NoveltyBased:
         self.archive.add(behaviour.take(new[admitted], 0))
         return novelty
 
+    def restart_if_due(self, pool: Pool) -> Restart | None:
+        """Once the engine's patience is spent, forget the archive and ask for a fresh population."""
+        if not 0 < pool.patience * PATIENCE_GROWTH**self.restarts <= self.measured:
+            return None
+        self.archive, self.measured, self.restarts = Archive(), 0, self.restarts + 1
+        return Restart()
+
     def report(self) -> dict[str, Any]:
-        report = {"novelty": self.mean_novelty, "archive": len(self.archive.points)}
+        report = {
+            "novelty": self.mean_novelty,
+            "archive": len(self.archive.points),
+            "restarts": self.restarts,
+        }
         if self.admission == "threshold":
             report["admission_threshold"] = self.schedule.threshold
         return report
@@ -86,4 +100,4 @@ class Novelty(NoveltyBased):
     admission: str = NoveltyBased.admission
 
     def judge(self, pool: Pool) -> Verdict:
-        return Verdict(self.novelty(pool))
+        return Verdict(self.novelty(pool), restart=self.restart_if_due(pool))

@@ -6,8 +6,14 @@ from search.compiled.jit import compiled
 
 
 def pareto_score(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """1 for the front that nobody dominates, 1/2 for the next, then 1/3 and so on."""
-    return 1 / (1 + _fronts(first, second, np.lexsort((-second, -first))))
+    """1 / (1 + front + crowding), where the front that nobody dominates is 0.
+
+    As in NSGA-II, a front's less crowded points come first. Crowding is 0 at the front's two ends,
+    and rises to 1/2 for a point whose neighbours on the front coincide.
+    """
+    order = np.lexsort((-second, -first))
+    fronts = _fronts(first, second, order)
+    return 1 / (1 + fronts + _crowding(first, second, order, fronts))
 
 
 @compiled
@@ -26,3 +32,29 @@ def _fronts(first: np.ndarray, second: np.ndarray, order: np.ndarray) -> np.ndar
         fronts[row], best[low] = low, second[row]
         count, previous = max(count, low + 1), row
     return fronts
+
+
+@compiled
+def _crowding(
+    first: np.ndarray, second: np.ndarray, order: np.ndarray, fronts: np.ndarray
+) -> np.ndarray:
+    before, after = np.empty(len(order), np.int64), np.empty(len(order), np.int64)
+    starts, ends = np.empty(len(order), np.int64), np.empty(len(order), np.int64)
+    ends.fill(-1)
+    for row in order:
+        front = fronts[row]
+        before[row], after[row] = ends[front], -1
+        if ends[front] < 0:
+            starts[front] = row
+        else:
+            after[ends[front]] = row
+        ends[front] = row
+    crowding = np.zeros(len(order))
+    for row in order:
+        if before[row] >= 0 and after[row] >= 0:
+            crowding[row] = 0.5
+            for values in (first, second):
+                span = values[starts[fronts[row]]] - values[ends[fronts[row]]]
+                if span:
+                    crowding[row] -= (values[before[row]] - values[after[row]]) / span / 5
+    return crowding

@@ -14,6 +14,9 @@ from search.strategies.novelty import NoveltyBased
 class ProgressiveMCNS(NoveltyBased):
     """MCNS whose criterion is fitness >= bar. The bar begins at the lowest fitness, and at each
     turnover `bar += max(0, smoothing * (percentile of fitness - bar))`.
+
+    The percentile is that of the last turnover's newcomers, failures included, as a generation's
+    would be. That of a steady state's survivors could only ever rise.
     """
 
     percentile: float = 50.0
@@ -25,16 +28,26 @@ class ProgressiveMCNS(NoveltyBased):
         check_number("smoothing", self.smoothing, 0, 1)
         self.bar: float | None = None
         self.turnovers = 0
+        self.recent = np.empty(0)
 
     def judge(self, pool: Pool) -> Verdict:
         bar = float(pool.fitness.min()) if self.bar is None else self.bar
+        self.recent = np.concatenate((self.recent, pool.fitness[pool.new]))[-pool.population :]
         while self.turnovers < pool.evaluations // pool.population:
-            level = float(np.percentile(pool.fitness, self.percentile))
+            level = float(_percentile(self.recent, self.percentile))
             bar += max(0.0, self.smoothing * (level - bar))
             self.turnovers += 1
         self.bar = bar
         viable = pool.fitness >= bar
-        return Verdict(self.novelty(pool, among=viable), viable)
+        novelty = self.novelty(pool, among=viable)
+        if (restart := self.restart_if_due(pool)) is not None:
+            self.bar, self.recent = None, np.empty(0)
+        return Verdict(novelty, viable, restart)
 
     def report(self) -> dict[str, Any]:
         return {**super().report(), "bar": self.bar}
+
+
+def _percentile(values: np.ndarray, percent: float) -> float:
+    """As `np.percentile`, which takes as long as a small batch does."""
+    return np.interp(percent / 100 * (len(values) - 1), np.arange(len(values)), np.sort(values))

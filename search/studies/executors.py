@@ -21,7 +21,8 @@ def locally(jobs: list[Job], workers: int) -> Finished:
         yield from ((job, carry_out(job)) for job in jobs)
         return
     # A process of its own for each worker: when one crashes, only its job is lost.
-    waiting, running = jobs[::-1], {}
+    waiting = jobs[::-1]
+    running: dict[concurrent.futures.Future, tuple[loky.ProcessPoolExecutor, Job]] = {}
     pools = [_new_worker() for _ in range(min(workers, len(jobs)))]
     idle = list(pools)
     try:

@@ -64,7 +64,7 @@ def compare_pairs(groups: Mapping[str, Sequence[Run]]) -> list[dict[str, Any]]:
 def against_published(
     runs: Sequence[Run], solved: int, of: int, mean: float | None = None, sd: float | None = None
 ) -> tuple[float, float | None]:
-    """p-values: Fisher's for the solved counts, and Welch's for the solved runs' mean evaluations."""
+    """p-values: Fisher's for the solved counts, and Welch's for the solved runs' evaluations."""
     times = [run["solved_at"] for run in runs if run["solved"]]
     table = [[len(times), len(runs) - len(times)], [solved, of - solved]]
     welch = None

@@ -30,7 +30,7 @@ class Study:
     runs: list[dict[str, Any]]
     """A row for each finished run: `strategy`, `seed`, and all that its `result.json` holds."""
     failures: list[dict[str, Any]]
-    """`strategy`, `seed` and `error` for each run that raised. Running the study again retries them."""
+    """`strategy`, `seed` and `error` for each run that raised. `compare` retries them."""
     path: Path | None = None
 
     @staticmethod

@@ -13,7 +13,8 @@ from mazenav_gym.mazes.generator import CELL
 WALLS = ((0, 0, 100, 0), (100, 0, 100, 80.5))
 HEADER, BODY = "2\n20 30\n90\n70 60\n", "0 0 100 0\n100 0 100 80.5\n"
 TEXT = HEADER + BODY
-TOML = "start = [20, 30]\nheading = 90\ngoals = [[70, 60]]\nwalls = [[0, 0, 100, 0], [100, 0, 100, 80.5]]\n"
+TOML = "start = [20, 30]\nheading = 90\ngoals = [[70, 60]]\n"
+TOML += "walls = [[0, 0, 100, 0], [100, 0, 100, 80.5]]\n"
 MAZE = Maze(WALLS, (20, 30), [(70, 60)], heading=90)
 shared_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 

@@ -12,6 +12,7 @@ from search import (
     MCNS,
     Fitness,
     Generational,
+    Genome,
     MapElites,
     Noveleat,
     Novelty,
@@ -21,6 +22,7 @@ from search import (
     SteadyState,
     attach,
 )
+from search.engines.neat_genes import LinkGene
 from search.engines.neat_reproduction import ScoredReproduction
 from search.engines.selection import choose_couples, cull, rising_order
 from search.engines.species import speciate
@@ -196,3 +198,16 @@ def test_attach_names_what_is_missing():
     attach(population, Novelty())
     with pytest.raises(SearchError, match=r"genome\.behaviour"):
         population.run(lambda genomes, config: [setattr(g, "fitness", 0.0) for _, g in genomes], 2)
+
+
+def test_our_link_gene_breeds_exactly_as_neat_pythons():
+    def lineage(kind):
+        config = build_config(None, Shape(3, 2), 30)
+        vars(config.genome_config).update(connection_gene_type=kind, enabled_mutate_rate=0.1)
+        population = neat.Population(config, seed=0)
+        population.run(
+            lambda genomes, _: [setattr(g, "fitness", random.random()) for _, g in genomes], 8
+        )
+        return [Genome.from_neat(genome, config) for genome in population.population.values()]
+
+    assert lineage(LinkGene) == lineage(neat.genes.DefaultConnectionGene)

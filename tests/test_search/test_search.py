@@ -23,7 +23,8 @@ def test_mcns_solves_the_open_maze_and_a_new_process_finds_the_same_champion():
     assert (result.fitness, result.backend) == (fitness, "compiled")
     assert result.solved_at <= result.evaluations
     assert pd.DataFrame(result.history)["evaluations"].is_monotonic_increasing
-    code = "import mazenav_gym, search as s; s.Search('HardMazeOpen-v0', s.MCNS(), seed=0).run(500_000).champion.save('c.json')"
+    code = "import mazenav_gym, search as s; search = s.Search('HardMazeOpen-v0', s.MCNS(), seed=0)"
+    code += "; search.run(500_000).champion.save('c.json')"
     subprocess.run([sys.executable, "-c", code], check=True)
     assert Genome.load("c.json") == result.champion
 

@@ -35,7 +35,8 @@ def test_a_killed_run_resumes_to_the_same_end(number):
         "s.storage.run_directory.SAVE_SECONDS, s.storage.run_directory.SAVE_SHARE = 0, 1\n"
         "engine = s.SteadyState(population=16, batch=8)\n"
         "search = s.Search('HardMaze-v0', s.MCNS(), engine=engine, seed=1, out='run')\n"
-        f"search.run(600, progress=lambda done, _: done == 200 and os.kill(os.getpid(), {int(number)}))"
+        f"kill = lambda done, _: done == 200 and os.kill(os.getpid(), {int(number)})\n"
+        "search.run(600, progress=kill)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode != 0
     assert not Path("run/result.json").exists()
@@ -133,7 +134,7 @@ def test_an_unreadable_checkpoint_is_refused_and_nothing_is_touched(damage, mess
 def test_other_settings_other_files_and_other_processes_are_left_alone():
     maze_search().run(50)
     before = contents()
-    with pytest.raises(SearchError, match="engine.population is 16 there and 20 here"):
+    with pytest.raises(SearchError, match=r"engine\.population is 16 there and 20 here"):
         maze_search(engine=SteadyState(population=20, batch=8))
     with locked(Path("run")), pytest.raises(SearchError, match="in use"):
         maze_search().run(100)

@@ -7,8 +7,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from search import (
-    MCNS, Blend, Fitness, Generational, LocalCompetition, MultiObjective, Noveleat, Novelty, Pool,
-    ProgressiveMCNS, RandomSearch, Search, SearchError, SteadyState,
+    MCNS,
+    Blend,
+    Fitness,
+    Generational,
+    LocalCompetition,
+    MultiObjective,
+    Noveleat,
+    Novelty,
+    Pool,
+    ProgressiveMCNS,
+    RandomSearch,
+    Search,
+    SearchError,
+    SteadyState,
 )  # fmt: skip
 from search.pool import Facts
 from search.strategies.pareto import pareto_score

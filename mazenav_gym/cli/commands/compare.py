@@ -14,7 +14,6 @@ def main(arguments: argparse.Namespace) -> int:
     announce_compiling()
     with on_interruption("Repeat the command to go on."):
         study = compare(**settings, out=arguments.out, scheduler=arguments.scheduler)
-    print(
-        f"{study}\n\nThe tables are in {arguments.out}. For figures:\n  {command('plot', Path(arguments.out))}"
-    )
+    print(f"{study}\n\nThe tables are in {arguments.out}. For figures:")
+    print(f"  {command('plot', Path(arguments.out))}")
     return 1 if study.failures else 0

@@ -79,7 +79,8 @@ def _replay_other(make: Any, name: str, champion: Genome, seed: int, gif: str | 
 def _load(name: str) -> Genome:
     path = Path(name)
     if name in mazenav_gym.IDS and not (path / CHAMPION).exists():
-        if not (path := BUNDLED / f"{name}.json").exists():
+        path = BUNDLED / f"{name}.json"
+        if not path.exists():
             raise SearchError(f"no champion of {name} is bundled: evolve one with mazenav run")
     return Genome.load(path / CHAMPION if path.is_dir() else path)
 
@@ -90,9 +91,7 @@ def _check_environments(champions: list[Genome]) -> None:
             "these champions evolved in different environments: choose one with --env"
         )
     if missing := own_code(champions[0].environment):
-        print(
-            f"It evolved with {missing[0]} from your own program; this is the registered environment."
-        )
+        print(f"It evolved with {missing[0]} from your own program, which is not here.")
 
 
 def _label(name: str) -> str:

@@ -29,8 +29,13 @@ def main(arguments: argparse.Namespace) -> int:
     given = {key: value for key, value in given.items() if value is not None}
     announce_compiling()
     failed = False
+    plans = {}
     for name in names:
-        plan, out = merge(shared, experiments[name]) | given, Path(arguments.out, name)
+        plan = merge(shared, experiments[name]) | given
+        envs = plan.pop("each_env", ())
+        plans |= {f"{name}-{env}": plan | {"env": env} for env in envs} or {name: plan}
+    for name, plan in plans.items():
+        out = Path(arguments.out, name)
         report = plan.pop("report", {})
         print(f"== {name}", flush=True)
         began = time.perf_counter()
@@ -53,7 +58,9 @@ def main(arguments: argparse.Namespace) -> int:
 def _tables(study: Study, report: dict[str, Any]) -> list[str]:
     tables, groups = [], study.groups
     if published := report.get("published"):
-        rows = [("against the paper", "solved", "Fisher p", "mean of solved", "Welch p")]
+        rows: list[tuple[str, ...]] = [
+            ("against the paper", "solved", "Fisher p", "mean of solved", "Welch p")
+        ]
         for name, runs in groups.items():
             if theirs := published.get(name.split()[0]):  # a variant is held to its method's row
                 fisher, welch = against_published(runs, **theirs)

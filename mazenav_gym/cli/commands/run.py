@@ -26,7 +26,7 @@ def main(arguments: argparse.Namespace) -> None:
     out = Path(arguments.out or _new_directory(f"{spec.id}-{strategy['name']}-{seed}"))
     if RunDirectory(out).has_run:
         raise SearchError(
-            f"{out} already holds a run: choose another --out, or go on with {command('resume', out)}"
+            f"{out} already holds a run: choose another --out, or type {command('resume', out)}"
         )
     watcher = None
     if arguments.watch:

@@ -1,4 +1,4 @@
-"""Matplotlib figures of a study or a run. Each function takes a directory and returns a `Figure`."""
+"""Matplotlib figures. Each function takes a study's or a run's directory and returns a `Figure`."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ from mazenav_gym.cli.figures.maps import champion_path, end_points
 from mazenav_gym.cli.figures.network import network
 from mazenav_gym.cli.figures.progress import final_fitness, history, success
 from search.storage.files import PathLike
+from search.storage.run_directory import RunDirectory
 from search.studies.study import STUDY
 
 __all__ = [
@@ -24,6 +25,8 @@ DOTS_PER_INCH = 200
 def save_figures(directory: PathLike, suffix: str = "png") -> list[Path]:
     """Write every figure that applies into the directory."""
     is_study = Path(directory, STUDY).exists()
+    if not is_study:
+        RunDirectory(directory).settings()  # which says so if it is not a run either
     paths = []
     for draw in (
         (success, final_fitness, end_points)

@@ -17,17 +17,19 @@ from search.storage.run_directory import RunDirectory
 
 SLICES = ("ahead", "right", "behind", "left")
 RANGES = [f"range {angle}°" for angle in RANGE_ANGLES]
+RADARS = [f"goal {goal} {side}" for goal in (1, 2) for side in SLICES]
+ROOM_SENSORS = ["left sonar", "right sonar", "left light", "right light", "low energy"]
 # Our tasks' inputs and outputs, by the number of inputs.
 LABELS = {
-    5: (["left sonar", "right sonar", "left light", "right light", "low energy"], ["left wheel", "right wheel"]),
+    5: (ROOM_SENSORS, ["left wheel", "right wheel"]),
     10: ([*RANGES, *(f"goal {side}" for side in SLICES)], ["turn", "propel"]),
-    16: ([*RANGES, *(f"goal {n} {side}" for n in (1, 2) for side in SLICES), "reached 1", "reached 2"], ["turn", "propel"]),
-}  # fmt: skip
+    16: ([*RANGES, *RADARS, "reached 1", "reached 2"], ["turn", "propel"]),
+}
 MOST_LINKS = 2000
 
 
 def network(source: Genome | PathLike) -> Figure:
-    """The enabled links that can reach an output. A line's width is its weight; biases are left out."""
+    """The enabled links that can reach an output, as wide as their weights. No biases."""
     if not isinstance(source, Genome):
         source = RunDirectory(source).champion() if Path(source).is_dir() else Genome.load(source)
     inputs, outputs, _ = source.shape
