@@ -20,8 +20,6 @@ class RobotEnv(gymnasium.Env[np.ndarray, np.ndarray]):
     """The settings are plain attributes. A change to one takes effect at the next `reset`."""
 
     metadata: dict[str, Any] = {"render_modes": ["human", "rgb_array"], "render_fps": 30}  # noqa: RUF012
-    episodes = 1
-    """How many episodes a search should average."""
 
     def __init__(self, max_steps: int, samples: int, contact: str, render_mode: str | None) -> None:
         self.max_steps, self.samples, self.contact = max_steps, samples, contact

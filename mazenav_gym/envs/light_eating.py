@@ -33,7 +33,7 @@ class LightEatingEnv(RobotEnv):
         render_mode: "human" or "rgb_array".
     """
 
-    episodes = 3
+    metadata = RobotEnv.metadata | {"episodes": 3}  # how many a search averages
 
     search_facts = RobotEnv.search_facts  # a search trusts only a class that says so itself
 

@@ -34,7 +34,9 @@ def search(
     """A function that runs the search to its full budget, already compiled and warm."""
 
     def run(evaluations: int) -> Any:
-        whole = Search(env, strategy or MCNS(), engine=engine, seed=1000, **more)
+        whole = Search(
+            env, strategy or MCNS.paper(admission="random"), engine=engine, seed=1000, **more
+        )
         return whole, whole.run(max(evaluations, 1), stop_when_solved=False)
 
     run(min(int(budget), 700))
@@ -55,12 +57,16 @@ def rate(budget: float, *arguments: Any, repeats: int = 1, **more: Any) -> str:
 def headline(options: Namespace) -> Rows:
     budget = 200_000 * options.scale
     yield "MCNS, open maze, 2010 settings", rate(budget, repeats=5)
-    yield "Novelty, hard maze, 2010 settings", rate(budget, HARD, Novelty(), repeats=3)
+    yield (
+        "Novelty, hard maze, 2010 settings",
+        rate(budget, HARD, Novelty.paper(admission="random"), repeats=3),
+    )
     yield "MCNS, two-point maze, 2010 settings", rate(budget, "TwoPointMaze-v0")
-    yield "MCNS, open maze, default engine", rate(budget / 2, engine=None)
+    yield "MCNS(), open maze, 2010 engine", rate(budget, OPEN, MCNS(), repeats=3)
+    yield "MCNS, open maze, default engine", rate(budget / 2, OPEN, MCNS(), None)
     yield (
         "MCNS, open maze, default engine, 2,000 evaluations",
-        rate(budget / 100, engine=None, repeats=3),
+        rate(budget / 100, OPEN, MCNS(), None, repeats=3),
     )
     yield (
         "MCNS, a generated maze of 400 steps",
@@ -144,7 +150,7 @@ def strategies(options: Namespace) -> Rows:
 
     def saving() -> None:
         with tempfile.TemporaryDirectory() as out:
-            Search(OPEN, MCNS(), engine=PAPER, seed=1000, out=out).run(int(8 * budget), False)
+            search(8 * budget, out=out)()
 
     yield "with a run directory", f"{time_ratio(saving, search(8 * budget)):6.3f} × the time"
 

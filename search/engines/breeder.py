@@ -67,6 +67,7 @@ class Breeder:
         self.shape, self.rng = shape, rng
         quarter = -(-self.population // 64) * 16
         self.batch_size = self.batch or min(max(quarter, LEAST_BATCH), self.population)
+        self.rates = np.array([tuple(getattr(self, name) for name in RATES.names or ())], RATES)
         self.ledger = np.array([[1, shape.outputs + 1]])
         self.order = Restart()
         return self.population
@@ -84,25 +85,24 @@ class Breeder:
 
     def ask(self, pool: Pool | None) -> Genomes:
         if pool is not None:
-            return self._children(pool.genomes, self._couples(pool))
+            return self._children(pool.genomes, self._couples(pool), self.rates)
         seeds, add_node, add_link = self.order
         if seeds is None:
             return self._founders()
         couples = self.rng.integers(len(seeds), size=(self.population - len(seeds), 2))
-        return seeds + self._children(seeds, couples, add_node=add_node, add_link=add_link)
+        rates = self.rates.copy()
+        rates["add_node"] = self.add_node if add_node is None else add_node
+        rates["add_link"] = self.add_link if add_link is None else add_link
+        return seeds + self._children(seeds, couples, rates)
 
     def _couples(self, pool: Pool) -> np.ndarray:
         """Shape (batch, 2): each child's better parent, then its other."""
         raise NotImplementedError
 
-    def _children(self, parents: Genomes, couples: np.ndarray, **changes: float | None) -> Genomes:
+    def _children(self, parents: Genomes, couples: np.ndarray, rates: np.ndarray) -> Genomes:
         if len(self.ledger) < self.ledger[0, USED] + len(couples):
             room = np.zeros((len(self.ledger) + len(couples), 2), np.int64)
             self.ledger = np.concatenate((self.ledger, room))
-        given = {name: value for name, value in changes.items() if value is not None}
-        rates = np.array(
-            [tuple(given.get(name, getattr(self, name)) for name in RATES.names or ())], RATES
-        )
         inputs, outputs, _ = self.shape
         children = breed(
             parents.genes, parents.spans, couples, inputs, outputs, rates, self.ledger, self.rng

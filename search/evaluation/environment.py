@@ -37,7 +37,7 @@ class Environment:
         limits = [layer._max_episode_steps for layer in layers if isinstance(layer, TimeLimit)]
         self.time_limit = min(limits, default=None)
         self.deterministic = self.declared.get("deterministic", False)
-        self.episodes = getattr(core, "episodes", 1) if declared else 1
+        self.episodes = env.metadata.get("episodes", 1)
 
     @property
     def kernel(self) -> Any:

@@ -23,6 +23,7 @@ NODE = np.dtype(
 )
 LINK = np.dtype([("source", np.uint64), ("weight", float)])
 UNSEEN, SEEN = -2, -1
+WAITING, NEXT_GENE = range(2)  # the rows of a depth-first stack
 
 
 class Networks(NamedTuple):
@@ -49,10 +50,9 @@ def _express(
         longest = max(longest, spans[row, 1] - spans[row, 0])
     nodes, links = np.empty(total + outputs * len(spans), NODE), np.empty(total, LINK)
     starts, plain = np.zeros(len(spans) + 1, np.int64), np.zeros(len(spans), np.bool_)
-    scratch = np.empty((6, longest + outputs + 1), np.int64)
-    ids, firsts, feeds, slots, stack, order = (
-        scratch[0], scratch[1], scratch[2], scratch[3], scratch[4], scratch[5]
-    )  # fmt: skip
+    scratch = np.empty((7, longest + outputs + 1), np.int64)
+    ids, firsts, feeds, slots, order = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    stack = scratch[5:]
     link = 0
     for row in range(len(spans)):
         genome = genes[spans[row, 0] : spans[row, 1]]
@@ -115,13 +115,18 @@ def _trace_back(
         slots[index] = UNSEEN
     finished = 0
     for output in range(outputs):
-        depth, stack[0] = np.int64(slots[output] == UNSEEN), output
+        depth = np.int64(slots[output] == UNSEEN)
+        stack[WAITING, 0], stack[NEXT_GENE, 0] = output, firsts[output]
         while depth:
-            node = stack[depth - 1]
+            node = stack[WAITING, depth - 1]
             slots[node] = SEEN
-            for gene in range(firsts[node], firsts[node + 1]):
+            for gene in range(stack[NEXT_GENE, depth - 1], firsts[node + 1]):
                 if feeds[gene] >= 0 and slots[feeds[gene]] == UNSEEN:
-                    stack[depth] = feeds[gene]
+                    stack[NEXT_GENE, depth - 1] = gene + 1
+                    stack[WAITING, depth], stack[NEXT_GENE, depth] = (
+                        feeds[gene],
+                        firsts[feeds[gene]],
+                    )
                     depth += 1
                     break
             else:

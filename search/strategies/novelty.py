@@ -50,7 +50,7 @@ class NoveltyBased:
     def paper(cls, **changes: Any) -> Self:
         """The MCNS paper's distance and threshold rule."""
         settings = {"k": 15, "distance": "squared", "admission": "threshold"}
-        return cls(**{**settings, "admission_threshold": 3.0, **changes})  # type: ignore[arg-type]
+        return cls(**{**settings, "admission_threshold": 3.0, "admission_rate": 0.01, **changes})  # type: ignore[arg-type]
 
     def novelty(self, pool: Pool, among: np.ndarray | None = None) -> np.ndarray:
         """Measure the pool, then offer its newcomers to the archive. Call it once a judgement.

@@ -106,7 +106,7 @@ def test_breeding_keeps_genomes_well_formed(seed, start):
     engine.start(Shape(2, 2), np.random.default_rng(seed))
     genomes = engine.ask(None)
     for _ in range(25):
-        genomes = engine._children(genomes, engine.rng.integers(12, size=(12, 2)))
+        genomes = engine._children(genomes, engine.rng.integers(12, size=(12, 2)), engine.rates)
     for genome in genomes:
         pairs = [(target, source) for source, target, _, _ in genome.genes.tolist()]
         assert pairs == sorted(set(pairs))
@@ -118,7 +118,7 @@ def test_the_same_split_gets_the_same_node():
     engine = SteadyState(population=9, add_node=1)
     engine.start(Shape(1, 1), np.random.default_rng(0))
     parent = Genomes.sorting([[(-1, 0, 0.7, True)]], Shape(1, 1))
-    children = list(engine._children(parent, np.zeros((9, 2), int)))
+    children = list(engine._children(parent, np.zeros((9, 2), int), engine.rates))
     assert all(child == children[0] for child in children)
     assert children[0].genes.tolist() == [
         (-1, 0, 0.7, False),

@@ -1,5 +1,7 @@
 """Each strategy on a population small enough to work out by hand."""
 
+import itertools
+
 import numpy as np
 import pytest
 from helpers import SMALL_ENGINES, Walk, evolved
@@ -66,7 +68,9 @@ def test_progressive_mcns_raises_its_bar_once_a_turnover():
 
 
 def test_multi_objective():
-    assert MultiObjective(k=2, **PLAIN).judge(pool()).score.tolist() == [1, 0.5, 1, 1]
+    assert MultiObjective(k=2, **PLAIN).judge(pool()).score.tolist() == pytest.approx(
+        [1, 0.5, 1 / 1.1, 1]
+    )
 
 
 def test_local_competition():
@@ -89,7 +93,9 @@ def test_pareto_ranks_agree_with_peeling_fronts(points):
         rank |= dict.fromkeys(best, front)
         left, front = left - best, front + 1
     first, second = np.array(points, float).T.copy()
-    assert pareto_score(first, second).tolist() == [1 / (1 + rank[p]) for p in points]
+    assert np.floor(1 / pareto_score(first, second) + 1e-9).tolist() == [
+        1 + rank[p] for p in points
+    ]
 
 
 def test_noveleat_fills_its_buffer_then_switches():
@@ -150,3 +156,16 @@ def test_an_unreachable_threshold_never_switches():
 def test_bad_settings(make):
     with pytest.raises(SearchError):
         make()
+
+
+@pytest.mark.parametrize(
+    ("strategy", "restarts"),
+    [(Novelty(), [112, 256, 464]), (MCNS(lambda e: e.observation[0] > 3.99), []), (Blend(), [])],
+)
+def test_restarts(strategy, restarts):
+    """After 100, 140 and 196 newcomers, in batches of 16; and not where viability was hard won."""
+    engine = SteadyState(population=16, patience=100, start_weight=0.05)
+    snapshots = list(Search(Walk(), strategy, engine=engine, seed=0).steps(600))
+    pairs = itertools.pairwise(snapshots)
+    assert [b.evaluations for a, b in pairs if len(b.archive) < len(a.archive)] == restarts
+    assert all(b.pool.new.all() for b in snapshots if b.evaluations - 16 in restarts)

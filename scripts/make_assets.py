@@ -1,0 +1,45 @@
+"""Rebuild assets/ and the bundled champions.
+
+    python scripts/make_assets.py [REPRODUCTIONS]
+
+REPRODUCTIONS holds the `--out` directories of `mazenav reproduce`, each named for its paper. Their
+tables and figures are copied to assets/results.
+"""
+
+import shutil
+import sys
+from pathlib import Path
+
+from mazenav_gym.cli.main import main
+from search import MCNS, Fitness, Generational, Novelty, Search, SteadyState
+
+ROOT = Path(__file__).parents[1]
+ASSETS = ROOT / "assets"
+KEPT = ("runs.csv", "report.txt", "success.png", "end_points.png", "final_fitness.png")
+
+SEARCHES = {
+    "MediumMaze-v0": (Novelty(), None, 0),
+    "HardMaze-v0": (Novelty(), None, 0),
+    "HardMazeOpen-v0": (MCNS(), None, 0),
+    # Most seeds do not solve this one.
+    "TwoPointMaze-v0": (MCNS(), SteadyState(population=128, power=0.12, patience=0), 2),
+    "LightEating-v0": (Fitness(), Generational(), 0),
+    "LightEatingOneWall-v0": (Fitness(), Generational(), 0),
+    "LightEatingTwoWalls-v0": (Fitness(), Generational(), 0),
+}
+
+for name, (strategy, engine, seed) in SEARCHES.items():
+    result = Search(name, strategy, engine=engine, seed=seed).run(
+        500_000 if "Maze" in name else 30_000
+    )
+    print(name, result.solved, result.fitness)
+    for folder in (ASSETS / "champions", ROOT / "mazenav_gym/champions"):
+        folder.mkdir(exist_ok=True)
+        result.champion.save(folder / f"{name}.json")
+main(["replay", "HardMazeOpen-v0", "--gif", str(ASSETS / "open-maze.gif")])
+
+for study in Path(sys.argv[1]).glob("*/*/runs.csv") if sys.argv[1:] else ():
+    target = ASSETS / "results" / study.parent.relative_to(sys.argv[1])
+    target.mkdir(parents=True, exist_ok=True)
+    for file in KEPT[: 2 if "generated" in target.name else None]:
+        shutil.copy(study.with_name(file), target)
