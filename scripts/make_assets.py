@@ -9,6 +9,7 @@ tables and figures are copied to assets/results.
 import shutil
 import sys
 from pathlib import Path
+from typing import Any
 
 from mazenav_gym.cli.main import main
 from search import MCNS, Fitness, Generational, Novelty, Search, SteadyState
@@ -17,7 +18,7 @@ ROOT = Path(__file__).parents[1]
 ASSETS = ROOT / "assets"
 KEPT = ("runs.csv", "report.txt", "success.png", "end_points.png", "final_fitness.png")
 
-SEARCHES = {
+SEARCHES: dict[str, tuple[Any, Any, int]] = {
     "MediumMaze-v0": (Novelty(), None, 0),
     "HardMaze-v0": (Novelty(), None, 0),
     "HardMazeOpen-v0": (MCNS(), None, 0),

@@ -48,6 +48,11 @@ def compiled(function: Function, *callees: Callable[..., Any]) -> Function:
         return numba.njit(**options)(function)
 
 
+def specialised(function: Any, *example: Any) -> Callable[..., Any]:
+    """A `compiled` function for arguments of just these types, which it then need not look up."""
+    return function.compile(tuple(map(numba.typeof, example)))
+
+
 @functools.cache
 def _digest(module: str) -> str:
     top = Path(getattr(sys.modules[module.partition(".")[0]], "__file__", None) or sys.executable)

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from search.compiled.jit import specialised
 from search.evaluation.backend import Backend
 from search.evaluation.measures import Episode, Measures
 from search.evaluation.memo import Memo
@@ -15,7 +16,7 @@ from search.genomes.genes import Genomes
 from search.genomes.network import Networks, express
 from search.pool import Outcomes
 
-STEPS_WORTH_A_THREAD = 12_000
+STEPS_WORTH_A_THREAD = 16_000
 NO_PATHS = np.empty((0, 0, 0), np.float32)
 
 
@@ -50,6 +51,7 @@ class Fused(Backend):
             lambda seeds: kernel.start([np.random.default_rng(seed) for seed in seeds])
         )
         self._memo = Memo(self._starts((0,)).shape[1])
+        self._rollouts: dict[bool, Callable[..., int]] = {}
         self._threads: ThreadPoolExecutor | None = None
 
     def _run(self, genomes: Genomes, seeds: Sequence[int]) -> Outcomes:
@@ -78,11 +80,14 @@ class Fused(Backend):
         kernel, episodes = self.kernel, len(states) // len(genomes)
         layout = kernel.observation.start, kernel.done, self.max_steps
         common = kernel.parameters, layout, tuple(genomes.shape), networks[:3], episodes
+        arguments = *common, states, steps, paths
         bundled, single = queue(networks.starts, networks.plain, steps, episodes)
         for in_lanes, jobs in ((True, bundled), (False, single)):
             if len(jobs):
-                rollout = rollout_for(kernel.step, in_lanes)
-                self._share(functools.partial(rollout, *common, states, steps, paths), jobs)
+                if in_lanes not in self._rollouts:
+                    rollout = rollout_for(kernel.step, in_lanes)
+                    self._rollouts[in_lanes] = specialised(rollout, *arguments, jobs, 0, 1)
+                self._share(functools.partial(self._rollouts[in_lanes], *arguments), jobs)
 
     def _share(self, rollout: Callable[[np.ndarray, int, int], int], jobs: np.ndarray) -> None:
         shares = max(min(self.workers, len(jobs) * self.max_steps // STEPS_WORTH_A_THREAD), 1)

@@ -5,7 +5,7 @@ import numpy as np
 from search.compiled.jit import compiled, inlined
 from search.genomes.network import Networks
 
-BYTES = 2**21
+BYTES = 2**20
 SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -27,8 +27,7 @@ class Memo:
         return keys
 
     def remember(self, keys: np.ndarray, states: np.ndarray, steps: np.ndarray) -> None:
-        slots = (keys % len(self.keys)).astype(np.intp)
-        self.keys[slots], self.states[slots], self.steps[slots] = keys, states, steps
+        _remember(keys, states, steps, self.keys, self.states, self.steps)
 
 
 @compiled
@@ -74,3 +73,19 @@ def _recall(
             steps[row] = known_steps[slot]
             for field in range(states.shape[1]):
                 states[row, field] = known_states[slot, field]
+
+
+@compiled
+def _remember(
+    keys: np.ndarray,
+    states: np.ndarray,
+    steps: np.ndarray,
+    known_keys: np.ndarray,
+    known_states: np.ndarray,
+    known_steps: np.ndarray,
+) -> None:
+    for row, key in enumerate(keys):
+        slot = key % np.uint64(len(known_keys))
+        known_keys[slot], known_steps[slot] = key, steps[row]
+        for field in range(states.shape[1]):
+            known_states[slot, field] = states[row, field]

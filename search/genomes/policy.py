@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numba import typeof
 
-from search.compiled.jit import compiled
+from search.compiled.jit import compiled, specialised
 from search.errors import SearchError
 from search.genomes.functions import within
 from search.genomes.genes import Genomes, Shape
@@ -89,9 +88,7 @@ def _activate(
 
 @functools.cache
 def _entry_point() -> Callable[..., int]:
-    """`_activate` without numba's look-up of the argument types, which never change."""
-    example = np.empty(0, NODE), np.empty(0, LINK), np.empty(0), 0, 0, False
-    return _activate.compile(tuple(map(typeof, example)))  # type: ignore[attr-defined]
+    return specialised(_activate, np.empty(0, NODE), np.empty(0, LINK), np.empty(0), 0, 0, False)
 
 
 def _decoder(space: spaces.Space) -> tuple[int, Callable[[int, np.ndarray, np.ndarray], Any]]:

@@ -42,7 +42,7 @@ class Archive:
         if size > self._seen:
             update_nearest(nearest, behaviour, known, *single_leaf(self.points[self._seen :]))
         indexed = len(self._tree.order) if self._tree else 0
-        if size - indexed > 8 * math.sqrt(size):  # where rebuilding costs less than scanning
+        if size - indexed > 4 * math.sqrt(size):  # where rebuilding costs less than scanning
             self._tree, indexed = grow_tree(self.points), size
         if self._tree:
             update_nearest(nearest, behaviour, unknown, *self._tree)

@@ -3,6 +3,7 @@
 SciPy's tree takes as long over one pool as the pool's newcomers take to evaluate.
 """
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from search.compiled.rows import as_lanes, new_table
 FIRST, LAST, AFTER, AXIS = range(4)
 LEAF = -1
 LOW, HIGH = range(2)
+NO_ORDER = np.empty(0, np.int64)
 
 
 class Tree(NamedTuple):
@@ -29,17 +31,23 @@ class Tree(NamedTuple):
 
 
 def grow_tree(points: np.ndarray) -> Tree:
-    return Tree(*_grow(points, WIDTH))
+    return Tree(*_grow(points))
 
 
 def single_leaf(points: np.ndarray) -> Tree:
     """A tree that costs nothing to grow, and is searched point by point."""
-    return Tree(*_grow(points, len(points)))
+    nodes = np.array([[0, len(points), 1, LEAF]])
+    return Tree(points, NO_ORDER, nodes, _everywhere(points.shape[1]))
+
+
+@functools.cache
+def _everywhere(dimensions: int) -> np.ndarray:
+    return np.array([[[-np.inf] * dimensions, [np.inf] * dimensions]])
 
 
 @compiled
-def _grow(points: np.ndarray, leaf: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    count, dimensions = points.shape
+def _grow(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    (count, dimensions), leaf = points.shape, WIDTH
     order, keys = np.arange(count), np.empty(count)
     nodes = np.empty((2 * ((count + leaf - 1) // leaf) - 1, 4), np.int64)
     boxes = np.empty((len(nodes), 2, dimensions))

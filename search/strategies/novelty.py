@@ -74,7 +74,7 @@ class NoveltyBased:
         return novelty
 
     def restart_if_due(self, pool: Pool) -> Restart | None:
-        """Once the engine's patience is spent, forget the archive and ask for a fresh population."""
+        """Once the patience is spent, forget the archive and ask for a fresh population."""
         if not 0 < pool.patience * PATIENCE_GROWTH**self.restarts <= self.measured:
             return None
         self.archive, self.measured, self.restarts = Archive(), 0, self.restarts + 1

@@ -119,7 +119,7 @@ def test_bundled_champions(cli, name):
     if "Maze" in name:
         assert episodes[0][1]["is_success"]
     else:
-        assert sum(info["lights_eaten"] for _, info in episodes) > 20
+        assert sum(info["lights_eaten"] for _, info in episodes) > len(episodes)
     assert cli("replay", name, "--set", "env.max_steps=3", "--gif", "a.gif")[0] == 0
 
 

@@ -29,7 +29,7 @@ def main(arguments: argparse.Namespace) -> int:
     given = {key: value for key, value in given.items() if value is not None}
     announce_compiling()
     failed = False
-    plans = {}
+    plans: dict[str, dict[str, Any]] = {}
     for name in names:
         plan = merge(shared, experiments[name]) | given
         envs = plan.pop("each_env", ())
