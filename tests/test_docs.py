@@ -43,9 +43,7 @@ def test_python_examples(code):
 def test_command_examples(code, cli):
     for words in (shlex.split(line, comments=True) for line in code.splitlines()):
         if words[:1] == ["mazenav"]:
-            full_size = words[1] == "reproduce"
-            smaller = ["--runs", 1, "--evaluations", 20, "--workers", 1] * full_size
-            assert cli(*words[1:], *smaller)[0] == 0
+            assert cli(*words[1:])[0] == 0
 
 
 @pytest.mark.parametrize("text", examples("toml"))

@@ -16,7 +16,7 @@ Plan = dict[str, Any]
 SEARCH_KEYS = ("behaviour", "solved", "episodes", "backend", "start_from")
 TABLES = ("env", "engine", "strategy", "strategies", "seed_search")
 KEYS = (*TABLES, *SEARCH_KEYS, "evaluations", "runs", "seed", "keep_going", "workers")
-FILE_KEYS = ("id", "maze", "config", "start_from")
+FILE_KEYS = ("env", "id", "maze", "config", "start_from")
 
 
 def from_arguments(arguments: argparse.Namespace) -> Plan:
@@ -103,8 +103,8 @@ def _anchor(value: Any, folder: Path, key: str = "") -> Any:
     if isinstance(value, list):
         return [_anchor(part, folder, key) for part in value]
     if key in FILE_KEYS and isinstance(value, str):
-        if (folder / value).exists():
+        if (folder / value).is_file() or key == "start_from":
             return str(folder / value)
-        if key == "id" and ":" in value:
+        if key in ("env", "id") and ":" in value:
             raise SearchError(f"a file may not name a module; give {value!r} on the command line")
     return value

@@ -23,6 +23,7 @@ class Canvas:
         self.surface = pygame.Surface((width * OVERSAMPLING, height * OVERSAMPLING))
         self.surface.fill(PAPER)
         self.caption_top = height - caption_lines * LINE_HEIGHT - 4
+        self.surface.set_clip(0, 0, width * OVERSAMPLING, (self.caption_top - 2) * OVERSAMPLING)
         left, top, right, bottom = box
         fits = (
             (width - 2 * MARGIN) / (right - left),
@@ -70,8 +71,11 @@ class Canvas:
         place = self.size[0] - MARGIN - 100, self.caption_top + line * LINE_HEIGHT + 2, 100, 11
         frame = pygame.Rect([value * OVERSAMPLING for value in place])
         filled = frame.left, frame.top, frame.width * min(max(share, 0), 1), frame.height
+        world = self.surface.get_clip()
+        self.surface.set_clip(None)
         pygame.draw.rect(self.surface, colour, filled)
         pygame.draw.rect(self.surface, INK, frame, OVERSAMPLING)
+        self.surface.set_clip(world)
 
     def finish(self, captions: Sequence[tuple[str, Colour]]) -> pygame.Surface:
         picture = pygame.transform.smoothscale(self.surface, self.size)

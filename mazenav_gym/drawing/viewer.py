@@ -8,7 +8,7 @@ from mazenav_gym.drawing.window import Window
 
 FRAMES_A_SECOND = 30
 SLOWEST, FASTEST = 1 / 8, 32
-HELP = "space pause    left/right step    up/down speed    R restart    Q quit"
+HELP = "space pause   arrows step and speed   R restart   Q quit"
 
 
 class Playback:

@@ -45,7 +45,7 @@ def _parse_toml(text: str) -> Maze:
     try:
         version = table.pop("format", FORMAT)
         if version != FORMAT:
-            raise MazeError(f"format {version!r} is not {FORMAT}; upgrade mazenav-gym", "format")
+            raise MazeError(f"format {version!r} is unknown: this version reads {FORMAT}", "format")
         return Maze.from_dict(table)
     except MazeError as error:
         found = error.key and re.search(rf"^[ \t\[\"']*{re.escape(error.key)}\b", text, re.M)

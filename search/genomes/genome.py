@@ -139,7 +139,7 @@ def _from_dict(record: Mapping[str, Any]) -> Genome:
 def _fields(record: Any, what: str, keys: tuple[str, ...]) -> list[Any]:
     if not isinstance(record, Mapping):
         raise SearchError(f"{what} must be an object, not {record!r:.40}")
-    for key in set(keys) ^ set(record):
+    for key in sorted(set(keys) ^ set(record)):
         raise SearchError(f"{what} {'lacks the' if key in keys else 'has the unknown'} key {key!r}")
     return [record[key] for key in keys]
 

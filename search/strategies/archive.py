@@ -11,11 +11,14 @@ from search.strategies.neighbours import Tree, grow_tree, single_leaf, update_ne
 class Archive:
     """The archive only grows, so a member's nearest points in it are remembered while it lives."""
 
-    transient = ("_store", "_tree", "_born", "_nearest", "_seen")
-
     def __init__(self) -> None:
-        self.points = np.empty((0, 0))
-        self._store = self.points
+        self.set_state(np.empty((0, 0)))
+
+    def get_state(self) -> np.ndarray:
+        return self.points
+
+    def set_state(self, points: np.ndarray) -> None:
+        self.points = self._store = points
         self._tree: Tree | None = None
         self._born, self._nearest, self._seen = np.empty(0, np.int64), np.empty((0, 0)), 0
 

@@ -48,6 +48,7 @@ class Noveleat(NoveltyBased):
         if self.switched_at is not None:
             return Verdict(pool.fitness)
         if self.bar is None:
+            check_count("buffer_size", self.buffer_size, 1, pool.population)
             self.bar = self._choose_bar(pool)
         if self.bar is not None:
             room = self.buffer_size - len(self.buffer or ())

@@ -113,13 +113,11 @@ def test_bundled_champions(cli, name):
     bundled = ROOT / f"mazenav_gym/champions/{name}.json"
     assert bundled.read_bytes() == (ROOT / f"assets/champions/{name}.json").read_bytes()
     env, champion = gym.make(name), Genome.load(bundled)
-    episodes = [
-        play(env, champion.policy(env), seed) for seed in range(1 if "Maze" in name else 10)
-    ]
     if "Maze" in name:
-        assert episodes[0][1]["is_success"]
+        assert play(env, champion.policy(env))[1]["is_success"]
     else:
-        assert sum(info["lights_eaten"] for _, info in episodes) > len(episodes)
+        evolved = sum(play(env, champion.policy(env), seed)[0] for seed in range(20))
+        assert evolved > sum(play(env, lambda _: [1, 1], seed)[0] for seed in range(20))
     assert cli("replay", name, "--set", "env.max_steps=3", "--gif", "a.gif")[0] == 0
 
 
@@ -208,3 +206,9 @@ def test_bad_input_gets_one_line_and_leaves_nothing_behind(cli, words, cause):
     assert cause in errors
     assert errors.count("\n") == 1
     assert list(Path().iterdir()) == []
+
+
+@pytest.mark.parametrize("line", ["env = ", "env.id = ", "seed_search.env = "])
+def test_a_plan_imports_nothing(cli, line):
+    Path("plan.toml").write_text(f'{line}"tabnanny:CartPole-v1"')
+    assert "may not name a module" in cli("compare", "--config", "plan.toml", "--out", "o")[2]

@@ -140,7 +140,9 @@ def test_seeding(engine):
     (seed := evolved("HardMaze-v0")[0]).save("seed.json")
     search = Search("HardMaze-v0", Fitness(), engine=engine, start_from="seed.json", seed=0)
     assert search.run(1).champion == seed
-    assert search.run(300).pool.genomes.links.min() > 20
+    inherited = {node["id"] for node in seed.nodes}
+    assert len(inherited) > 2
+    assert all(inherited <= {n["id"] for n in g.nodes} for g in search.run(300).pool.genomes)
 
 
 def test_a_users_own_feed_forward_config():

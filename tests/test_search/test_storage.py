@@ -32,7 +32,7 @@ def contents(folder="run"):
 def test_a_killed_run_resumes_to_the_same_end(number):
     code = (
         "import os, mazenav_gym, search as s\n"
-        "s.storage.run_directory.SAVE_SECONDS, s.storage.run_directory.SAVE_SHARE = 0, 1\n"
+        "vars(s.storage.run_directory).update(SAVE_SECONDS=0, SAVE_SHARE=1e9)\n"
         "engine = s.SteadyState(population=16, batch=8)\n"
         "search = s.Search('HardMaze-v0', s.MCNS(), engine=engine, seed=1, out='run')\n"
         f"kill = lambda done, _: done == 200 and os.kill(os.getpid(), {int(number)})\n"
@@ -40,9 +40,7 @@ def test_a_killed_run_resumes_to_the_same_end(number):
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode != 0
     assert not Path("run/result.json").exists()
-    assert Search.load("run").run(1).evaluations in (
-        (192, 200) if number == signal.SIGKILL else (200,)
-    )
+    assert Search.load("run").run(1).evaluations == 200
     assert resume("run", 600) == maze_search(None).run(600)
 
 
@@ -190,3 +188,10 @@ def test_the_stored_study_and_maze_still_open():
         ("fitness", 1),
     ]
     assert Maze.load(STORED / "format-1/maze.toml").goals == ((80, 20), (20, 80))
+
+
+def test_a_search_catches_up_with_another_that_moved_its_directory_on():
+    first = maze_search()
+    first.run(200)
+    maze_search().run(500)
+    assert first.run(900) == maze_search(None).run(900)
