@@ -1,9 +1,14 @@
 """Recent episodes by network and seed. About a fifth of children compute what a parent did."""
 
+from typing import Any
+
 import numpy as np
 
 from search.compiled.jit import compiled, inlined
 from search.genomes.network import Networks
+
+Episodes = tuple[np.ndarray, ...]
+KEYS, STATES, STEPS = range(3)
 
 BYTES = 2**20
 SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
@@ -14,20 +19,22 @@ class Memo:
 
     def __init__(self, fields: int) -> None:
         slots = BYTES // (8 * fields) + 1
-        self.keys = np.zeros(slots, np.uint64)
-        self.steps = np.zeros(slots, np.int64)
-        self.states = np.zeros((slots, fields))
+        self.known = (
+            np.zeros(slots, np.uint64),
+            np.zeros((slots, fields)),
+            np.zeros(slots, np.int64),
+        )
 
     def recall(
         self, networks: Networks, seeds: np.ndarray, states: np.ndarray, steps: np.ndarray
     ) -> np.ndarray:
         """Fill in the episodes that are known, and return every episode's key."""
         keys = _fingerprints(networks.nodes, networks.links, networks.starts, seeds)
-        _recall(keys, states, steps, self.keys, self.states, self.steps)
+        _recall((keys, states, steps), self.known)
         return keys
 
     def remember(self, keys: np.ndarray, states: np.ndarray, steps: np.ndarray) -> None:
-        _remember(keys, states, steps, self.keys, self.states, self.steps)
+        _remember((keys, states, steps), self.known)
 
 
 @compiled
@@ -59,33 +66,26 @@ def _mix(key: np.uint64, word: int | np.uint64) -> np.uint64:
 
 
 @compiled
-def _recall(
-    keys: np.ndarray,
-    states: np.ndarray,
-    steps: np.ndarray,
-    known_keys: np.ndarray,
-    known_states: np.ndarray,
-    known_steps: np.ndarray,
-) -> None:
-    for row, key in enumerate(keys):
-        slot = key % np.uint64(len(known_keys))
-        if known_keys[slot] == key:
-            steps[row] = known_steps[slot]
-            for field in range(states.shape[1]):
-                states[row, field] = known_states[slot, field]
+def _recall(batch: Episodes, known: Episodes) -> None:
+    for row, key in enumerate(batch[KEYS]):
+        slot = _slot(key, known)
+        if known[KEYS][slot] == key:
+            _copy(known, slot, batch, row)
 
 
 @compiled
-def _remember(
-    keys: np.ndarray,
-    states: np.ndarray,
-    steps: np.ndarray,
-    known_keys: np.ndarray,
-    known_states: np.ndarray,
-    known_steps: np.ndarray,
-) -> None:
-    for row, key in enumerate(keys):
-        slot = key % np.uint64(len(known_keys))
-        known_keys[slot], known_steps[slot] = key, steps[row]
-        for field in range(states.shape[1]):
-            known_states[slot, field] = states[row, field]
+def _remember(batch: Episodes, known: Episodes) -> None:
+    for row, key in enumerate(batch[KEYS]):
+        _copy(batch, row, known, _slot(key, known))
+
+
+@inlined
+def _slot(key: np.uint64, known: Episodes) -> Any:
+    return np.int64(key % np.uint64(len(known[KEYS])))
+
+
+@inlined
+def _copy(source: Episodes, row: int, target: Episodes, place: int) -> None:
+    target[KEYS][place], target[STEPS][place] = source[KEYS][row], source[STEPS][row]
+    for field in range(source[STATES].shape[1]):
+        target[STATES][place, field] = source[STATES][row, field]
