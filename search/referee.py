@@ -112,7 +112,7 @@ class Referee:
             rows = more if rows is None else rows + more
             if threshold is not None and (rows.solved == UNSTATED).all():
                 # The benefit of the doubt goes to the genome at first, and against it at the end.
-                doubt = (2 if count < CONFIRMATION[-1] else -1) * _standard_error(rows.fitness)
+                doubt = (2 if count < CONFIRMATION[-1] else -2) * _standard_error(rows.fitness)
                 if rows.fitness.mean() + doubt < threshold:
                     return False
             elif (rows.solved <= 0).sum() > 1 + count // EPISODES_PER_FAILURE:
