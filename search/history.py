@@ -31,8 +31,9 @@ class History:
         """A copy of the columns that ends with `row`."""
         copy = History()
         copy.columns = {name: list(column) for name, column in self.columns.items()}
-        if row["evaluations"] > self.evaluations:
-            copy.add(row)
+        if row["evaluations"] == self.evaluations:
+            copy.columns = {name: column[:-1] for name, column in self.columns.items()}
+        copy.add(row)
         return copy.columns
 
     def sample(self, outcomes: Outcomes, before: int) -> None:

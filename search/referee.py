@@ -15,6 +15,7 @@ from search.pool import Outcomes
 CONFIRMATION = (4, 8, 16, 32, 64, 100)
 EPISODES_PER_FAILURE = 25  # a solver may fail once, and once more in every so many episodes
 TRIAL = (4, 32)
+EVALUATIONS_PER_TRIAL = 256  # on the Gymnasium backend, where trials would be a third of the work
 ASSESSMENT = {"gymnasium": 100, "compiled": 1000}
 CONFIRM, TRY, ASSESS = range(1, 4)  # separate streams of seeds
 
@@ -35,6 +36,9 @@ class Referee:
         self.best: Genomes | None = None
         self.best_fitness = -math.inf
         self.best_trial = np.empty(0)
+        self.contender: tuple[Genomes, int] | None = None
+        """The latest rival to await a trial, and its evaluation number."""
+        self.next_trial = 0
         self.first_solver: Genomes | None = None
         self.solved_at: int | None = None
         self.rejected = 0
@@ -66,10 +70,18 @@ class Referee:
         rival = genomes[[row]].compact()
         if self.evaluator.deterministic:
             self._crown(rival, fitness[row])
-        elif (trial := self._trial(rival, self.best_trial)) is not None and (
-            not solved or self._confirms(rival, before + row + 1)
-        ):
-            self._crown(rival, fitness[row], trial)
+            return
+        self.contender = rival, before + row + 1
+        if before >= self.next_trial or self.evaluator.backend.name == "compiled":
+            self.next_trial = before + EVALUATIONS_PER_TRIAL
+            self.try_contender()
+
+    def try_contender(self) -> None:
+        if self.contender is not None:
+            (rival, number), self.contender = self.contender, None
+            trial = self._trial(rival, self.best_trial)
+            if trial is not None and (self.solved_at is None or self._confirms(rival, number)):
+                self._crown(rival, trial.mean(), trial)
 
     def assess(self) -> Assessment:
         """The champion, on episodes that did not choose it."""

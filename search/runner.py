@@ -197,6 +197,8 @@ class Search:
     def _finish(self) -> Result:
         loop = self._loop
         pool, referee = loop.standing()
+        if referee.contender is not None:  # on a copy, so that going on changes nothing
+            (referee := copy.copy(referee)).try_contender()
         champion = referee.assess()
         result = Result(
             solved=referee.solved_at is not None,

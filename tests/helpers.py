@@ -50,8 +50,8 @@ class Walk(gym.Env):
 @functools.cache
 def evolved(env_id, count=200):
     """Genomes with many hidden nodes, dangling ones and disabled links among them."""
-    engine = SteadyState(population=count, add_node=0.2, add_link=0.4)
-    return Search(env_id, MCNS(), engine=engine, seed=1).run(20 * count, False).pool.genomes
+    engine = SteadyState(population=count, add_node=0.2, add_link=0.4, patience=0)
+    return Search(env_id, MCNS(), engine=engine, seed=1).run(50 * count, False).pool.genomes
 
 
 def play(env, policy, seed=0):

@@ -23,7 +23,7 @@ class Canvas:
         self.surface = pygame.Surface((width * OVERSAMPLING, height * OVERSAMPLING))
         self.surface.fill(PAPER)
         self.caption_top = height - caption_lines * LINE_HEIGHT - 4
-        self.surface.set_clip(0, 0, width * OVERSAMPLING, (self.caption_top - 2) * OVERSAMPLING)
+        self.surface.set_clip((0, 0, width * OVERSAMPLING, (self.caption_top - 2) * OVERSAMPLING))
         left, top, right, bottom = box
         fits = (
             (width - 2 * MARGIN) / (right - left),

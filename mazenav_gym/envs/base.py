@@ -78,13 +78,14 @@ class RobotEnv(gymnasium.Env[np.ndarray, np.ndarray]):
             raise ValueError(f"an action must be finite, with no NaN, not {action}")
         self.steps += 1
         task.step(task.rules, self.world, state, action, self.steps)
+        observation, info = self._report()
         reward, self._rewarded = state[FITNESS] - self._rewarded, state[FITNESS]
         terminated = bool(state[DONE])
-        observation, info = self._report()
         return observation, reward, terminated, self.steps >= task.max_steps, info
 
     def _report(self) -> tuple[np.ndarray, dict[str, Any]]:
         state = self.state
+        self.task.describe(self.task.rules, state, self.steps)
         info: dict[str, Any] = {}
         for key, place in self.task.info.items():
             if isinstance(place, slice):

@@ -16,7 +16,7 @@ class Kernel:
 
     def __init__(self, task: Task) -> None:
         self.task = task
-        self.step = task.step
+        self.step, self.describe = task.step, task.describe
         self.parameters = task.rules, tabulate(task.walls, task.radius)
         self.max_steps = task.max_steps
         self.observation = task.observation
@@ -30,6 +30,7 @@ class Kernel:
         ]
         for state in states:
             self.task.sense(self.task.rules, self._space, state, 0)
+            self.task.describe(self.task.rules, state, 0)
         return np.array(states, float).repeat(len(generators) if alike else 1, 0)
 
     def info(self, states: np.ndarray) -> dict[str, np.ndarray]:

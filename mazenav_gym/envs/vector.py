@@ -85,7 +85,9 @@ class VectorRobotEnv(VectorEnv):
         kernel, resting = self.kernel, self._ended
         if self.autoreset_mode == AutoresetMode.DISABLED and resting.any():
             raise gymnasium.error.ResetNeeded("an episode has ended: reset it with a reset_mask")
-        _stepper(kernel.step)(*kernel.parameters, self._states, actions, self._steps)
+        _stepper(kernel.step, kernel.describe)(
+            *kernel.parameters, self._states, actions, self._steps
+        )
         fitness = self._states[:, kernel.fitness].copy()
         rewards, self._rewarded = fitness - self._rewarded, fitness
         if resting.any():
@@ -138,13 +140,14 @@ class VectorLightEatingEnv(VectorRobotEnv):
 
 
 @functools.cache
-def _stepper(step: Callable[..., None]) -> Callable[..., None]:
+def _stepper(step: Callable[..., None], describe: Callable[..., None]) -> Callable[..., None]:
     def step_all(
         rules: Any, world: Any, states: np.ndarray, actions: np.ndarray, steps: np.ndarray
     ) -> None:
         for robot in range(len(states)):
             steps[robot] += 1
             step(rules, world, states[robot], actions[robot], steps[robot])
+            describe(rules, states[robot], steps[robot])
 
     # numba would not notice an edit to the rules, so the cached name carries a digest of them.
     sources = b"".join(map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py"))))

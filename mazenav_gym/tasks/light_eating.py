@@ -47,6 +47,7 @@ class Rules(NamedTuple):
     freezes: bool
     max_steps: int
     samples: int
+    trajectory: int = TRAJECTORY
 
 
 def build(inner_walls: int, max_steps: int, samples: int, contact: str) -> robot.Task:
@@ -55,6 +56,7 @@ def build(inner_walls: int, max_steps: int, samples: int, contact: str) -> robot
         place,
         sense,
         step,
+        describe,
         OUTER_WALLS + INNER_WALLS[inner_walls],
         (0, 0, SIDE, SIDE),
         RADIUS,
@@ -133,12 +135,17 @@ def sense(rules: Rules, world: Any, state: State, steps: int) -> None:
         eye_x, eye_y = nose_x + EYE_OFFSET * out_x, nose_y + EYE_OFFSET * out_y
         state[EYES + sensor] = light_at(world, state, eye_x, eye_y)
     state[WARNING] = clamp(max(1.0 - state[ENERGY] / LOW_ENERGY, 0.0), 1.0)
-    state[FITNESS] = state[AGE] / LONGEST_LIFE
     state[DONE] = state[ENERGY] <= 0.0
+    count_chambers(state, rules.inner_walls + 1)
+    robot.sample_position(rules, state, steps, steps + 1)
+
+
+@rule
+def describe(rules: Rules, state: State, steps: int) -> None:
+    state[FITNESS] = state[AGE] / LONGEST_LIFE
     state[VIABLE] = state[EATEN] > 0.0
     state[SUCCESS] = state[EATEN] >= LIGHT_COUNT
-    count_chambers(state, rules.inner_walls + 1)
-    robot.sample_position(state, TRAJECTORY, rules.samples, steps, rules.max_steps)
+    robot.sample_position(rules, state, steps, rules.max_steps + 1)
 
 
 @rule

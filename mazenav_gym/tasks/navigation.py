@@ -35,6 +35,7 @@ class Rules(NamedTuple):
     samples: int
     # Where the state's fields of variable length begin:
     reached: int
+    closest_square: int
     closest: int
     trajectory: int
 
@@ -53,8 +54,9 @@ def build(maze: Maze, max_steps: int, samples: int, contact: str, drive: str) ->
         max_steps=max_steps,
         samples=samples,
         reached=reached,
-        closest=reached + goals,
-        trajectory=reached + 2 * goals,
+        closest_square=reached + goals,
+        closest=reached + 2 * goals,
+        trajectory=reached + 3 * goals,
     )
     trajectory = slice(rules.trajectory, rules.trajectory + 2 * samples)
     left, top, right, bottom = maze.extent
@@ -65,6 +67,7 @@ def build(maze: Maze, max_steps: int, samples: int, contact: str, drive: str) ->
         place,
         sense,
         step,
+        describe,
         maze.walls,
         maze.extent,
         ROBOT_RADIUS,
@@ -84,7 +87,7 @@ def build(maze: Maze, max_steps: int, samples: int, contact: str, drive: str) ->
 
 def place(rules: Rules, rng: np.random.Generator) -> State:
     state = robot.new_state(rules.trajectory + 2 * rules.samples, *rules.start)
-    state[rules.closest : rules.trajectory] = [math.inf] * rules.goal_count
+    state[rules.closest_square : rules.closest] = [math.inf] * rules.goal_count
     return state
 
 
@@ -112,23 +115,32 @@ def sense(rules: Rules, world: Any, state: State, steps: int) -> None:
         state[RANGES + 4],
         state[RANGES + 5],
     ) = world.fan(x, y, RANGE * state[COS], RANGE * state[SIN])
-    distance = track_goal(rules, state, 0)
+    state[DONE] = track_goal(rules, state, 0)
+    if rules.goal_count == 2:
+        state[DONE] = state[DONE] * track_goal(rules, state, 1)
+    robot.sample_position(rules, state, steps, steps + 1)
+
+
+@rule
+def describe(rules: Rules, state: State, steps: int) -> None:
+    for goal in range(rules.goal_count):
+        state[rules.closest + goal] = math.sqrt(state[rules.closest_square + goal])
     if rules.goal_count == 1:
+        x, y = state[X], state[Y]
+        dx, dy = rules.goals[0][0] - x, rules.goals[0][1] - y
         left, top, right, bottom = rules.bounds
-        state[FITNESS] = ONE_GOAL_BIAS - distance
+        state[FITNESS] = ONE_GOAL_BIAS - math.sqrt(dx * dx + dy * dy)
         state[VIABLE] = (x >= left) & (x <= right) & (y >= top) & (y <= bottom)
-        state[DONE] = state[SUCCESS] = state[rules.reached]
     else:
-        track_goal(rules, state, 1)
         state[FITNESS] = 2 * EACH_GOAL_BIAS - state[rules.closest] - state[rules.closest + 1]
         state[VIABLE] = state[rules.reached]
-        state[DONE] = state[SUCCESS] = state[rules.reached] * state[rules.reached + 1]
-    robot.sample_position(state, rules.trajectory, rules.samples, steps, rules.max_steps)
+    state[SUCCESS] = state[DONE]
+    robot.sample_position(rules, state, steps, rules.max_steps + 1)
 
 
 @rule
 def track_goal(rules: Rules, state: State, goal: int) -> float:
-    """Update one goal's radar, closest approach and flag, and return the distance to it."""
+    """Update one goal's radar, closest approach and flag, and return the flag."""
     goal_x, goal_y = rules.goals[goal]
     dx, dy = goal_x - state[X], goal_y - state[Y]
     ahead, aside = dx * state[COS] + dy * state[SIN], dy * state[COS] - dx * state[SIN]
@@ -139,8 +151,7 @@ def track_goal(rules: Rules, state: State, goal: int) -> float:
     state[radar + 1] = (falling <= 0.0) & (rising > 0.0)
     state[radar + 2] = (falling < 0.0) & (rising <= 0.0)
     state[radar + 3] = (falling >= 0.0) & (rising < 0.0)
-    distance = math.sqrt(dx * dx + dy * dy)
-    closest = min(state[rules.closest + goal], distance)
-    state[rules.closest + goal] = closest
-    state[rules.reached + goal] = where(closest < rules.goal_radius, 1.0, 0.0)
-    return distance
+    square = min(state[rules.closest_square + goal], dx * dx + dy * dy)
+    reached = where(square < rules.goal_radius * rules.goal_radius, 1.0, 0.0)
+    state[rules.closest_square + goal], state[rules.reached + goal] = square, reached
+    return reached

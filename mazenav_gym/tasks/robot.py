@@ -23,15 +23,17 @@ FLAGS = ("viable", "is_success")
 
 @dataclass(frozen=True)
 class Task:
-    """A task as data. `rules` is the first argument of its three functions."""
+    """A task as data. `rules` is the first argument of its functions."""
 
     rules: Any
     place: Callable[[Any, np.random.Generator], State]
     """(rules, rng): a robot at its start."""
     sense: Callable[[Any, Any, State, int], None]
-    """(rules, world, state, steps so far): fill in the observation, fitness and flags."""
+    """(rules, world, state, steps so far): fill in the observation and `DONE`."""
     step: Callable[[Any, Any, State, State, int], None]
     """(rules, world, state, action, step number from 1): act, then sense."""
+    describe: Callable[[Any, State, int], None]
+    """(rules, state, steps so far): fill in the fitness and `info`, which a search needs once."""
     walls: tuple[Wall, ...]
     extent: Box
     radius: float
@@ -70,8 +72,16 @@ def advance(world: Any, state: State, speed: float, spin: float, freezes: bool) 
 
 
 @rule
-def sample_position(state: State, first: int, samples: int, steps: int, max_steps: int) -> None:
-    """Write the position into every sample whose time has not passed."""
-    for sample in range(max(steps * samples - 1, 0) // max_steps, samples):
-        state[first + 2 * sample] = state[X]
-        state[first + 2 * sample + 1] = state[Y]
+def samples_before(rules: Any, steps: int) -> int:
+    """How many of the trajectory's samples were taken before this step."""
+    return int(max(steps * rules.samples - 1, 0) / rules.max_steps)
+
+
+@rule
+def sample_position(rules: Any, state: State, steps: int, until: int) -> None:
+    """Write the position into the samples that fall due from step `steps` to before `until`."""
+    for sample in range(
+        samples_before(rules, steps), min(samples_before(rules, until), rules.samples)
+    ):
+        state[rules.trajectory + 2 * sample] = state[X]
+        state[rules.trajectory + 2 * sample + 1] = state[Y]

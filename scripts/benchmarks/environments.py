@@ -87,10 +87,10 @@ def other_environments(options: Namespace) -> Rows:
 
 
 def _searching(name: str, budget: int, workers: int) -> int:
-    """Only the population's own steps are counted, though confirmations are in the time."""
-    return (
-        Search(name, Fitness(), seed=1000, workers=workers).run(budget, False).history["steps"][-1]
-    )
+    """Every step is counted, those that confirm a solver or a champion too."""
+    whole = Search(name, Fitness(), seed=1000, workers=workers)
+    whole.run(budget, stop_when_solved=False)
+    return whole._loop.evaluator.backend.simulated_steps
 
 
 def _stock_neat(name: str, budget: int) -> int:

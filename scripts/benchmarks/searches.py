@@ -47,7 +47,7 @@ def rate(budget: float, *arguments: Any, repeats: int = 1, **more: Any) -> str:
     ratio, yardstick, (whole, result) = against_b(
         search(budget, *arguments, **more), budget, repeats
     )
-    simulated = getattr(whole._loop.evaluator.backend, "simulated_steps", 0) / result.evaluations
+    simulated = whole._loop.evaluator.backend.simulated_steps / result.evaluations
     return (
         f"{ratio:6.0f} × B (B = {yardstick:.0f}), {np.mean(result.history['links']):.0f} links, "
         f"{simulated:.0f} of {result.history['steps'][-1] / result.evaluations:.0f} steps simulated"

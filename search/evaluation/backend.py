@@ -21,6 +21,7 @@ class Backend:
     def __init__(self, measures: Measures) -> None:
         self.measures = measures
         self.records_paths = False
+        self.simulated_steps = 0
 
     def run(self, genomes: Genomes, seeds: Sequence[int]) -> Outcomes:
         """A row for each episode: the first genome on every seed, then the second, and so on."""

@@ -25,6 +25,8 @@ class Kernel(Protocol):
 
     step: Callable[..., None]
     """(*parameters, state, action, step number): branch-free, as `search.compiled.lanes` asks."""
+    describe: Callable[..., None]
+    """(parameters[0], state, step number): fills in what only an episode's end needs."""
     parameters: tuple
     max_steps: int
     observation: slice
@@ -46,7 +48,6 @@ class Fused(Backend):
         super().__init__(measures)
         self.kernel, self.workers = kernel, workers
         self.max_steps = min(kernel.max_steps, time_limit or kernel.max_steps)
-        self.simulated_steps = 0
         self._starts = functools.lru_cache(8)(
             lambda seeds: kernel.start([np.random.default_rng(seed) for seed in seeds])
         )
@@ -85,7 +86,7 @@ class Fused(Backend):
         for in_lanes, jobs in ((True, bundled), (False, single)):
             if len(jobs):
                 if in_lanes not in self._rollouts:
-                    rollout = rollout_for(kernel.step, in_lanes)
+                    rollout = rollout_for(kernel.step, kernel.describe, in_lanes)
                     self._rollouts[in_lanes] = specialised(rollout, *arguments, jobs, 0, 1)
                 self._share(functools.partial(self._rollouts[in_lanes], *arguments), jobs)
 

@@ -50,6 +50,7 @@ class Processes(Backend):
             if error is not None:
                 raise CutShort(error, finished)
         assert finished is not None
+        self.simulated_steps += int(finished.steps.sum())
         return finished
 
     def close(self) -> None:

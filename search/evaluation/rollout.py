@@ -44,7 +44,9 @@ def queue(
 
 
 @functools.cache
-def rollout_for(step: Callable[..., None], in_lanes: bool) -> Callable[..., int]:
+def rollout_for(
+    step: Callable[..., None], describe: Callable[..., None], in_lanes: bool
+) -> Callable[..., int]:
     """Compile the rollout around `step`, for `WIDTH` plain networks or one of any kind."""
     width, load, decide, view = (
         (WIDTH, _load_bundle, _decide_together, _view_lanes)
@@ -97,6 +99,8 @@ def rollout_for(step: Callable[..., None], in_lanes: bool) -> Callable[..., int]
                 # A finished lane runs on, unread: that is cheaper than holding it still.
                 ended = running if time == max_steps else running & as_bits(state[done] > 0.0)
                 running ^= ended
+                if ended:
+                    describe(parameters[0], state, time)
                 while ended:
                     lane = lowest_bit(ended)
                     ended &= ended - 1
@@ -107,7 +111,7 @@ def rollout_for(step: Callable[..., None], in_lanes: bool) -> Callable[..., int]
             keep_alive(value_table, action_table)
         return total
 
-    return compiled(rollout, step)
+    return compiled(rollout, step, describe)
 
 
 @inlined

@@ -58,6 +58,7 @@ class Stepped(Backend):
                 f"an episode did not end in {steps:,} steps: the environment needs a time limit, "
                 "such as gym.make(..., max_episode_steps=1000)"
             )
+        self.simulated_steps += steps
         # Copies, because an environment may reuse its arrays and lists in the next episode.
         info = {
             key: copy.copy(v) if isinstance(v, np.ndarray | list | dict) else v

@@ -70,8 +70,7 @@ def think_together(
         total = 0.0
         for row in range(np.uint64(ends[slot] + FIRST_LINK_ROW), np.uint64(ends[slot + 1])):
             total = fused(table[row], values[sources[row]], total)
-        values[inputs + size + slot] = table[ends[slot] + BIAS_ROW] + total
-    # A loop of its own, because sums and sigmoids each overlap better with their own kind.
+        activation = sigmoid(table[ends[slot] + BIAS_ROW] + total)
+        values[inputs + size + slot] = table[ends[slot] + AWAKE_ROW] * activation
     for slot in range(size):
-        awake = table[ends[slot] + AWAKE_ROW]
-        values[inputs + slot] = awake * sigmoid(values[inputs + size + slot])
+        values[inputs + slot] = values[inputs + size + slot]

@@ -46,12 +46,13 @@ class Policies:
             memory = np.zeros(2 * (inputs + outputs + len(nodes)))
             given = memory[:inputs]
             raw, signals = memory[inputs : inputs + outputs], memory[inputs + outputs :][:outputs]
-            arguments = nodes, links, memory, inputs, outputs, feed_forward
-            activate = _entry_point()
+            activate = functools.partial(
+                _entry_point(), nodes, links, memory, inputs, outputs, feed_forward
+            )
 
             def policy(observation: Any) -> Any:
                 given[...] = observation if flat else flatten(observation)
-                return decode(activate(*arguments), raw, signals)
+                return decode(activate(), raw, signals)
 
             return policy
 

@@ -137,7 +137,7 @@ def test_map_elites_by_hand():
 
 @pytest.mark.parametrize("engine", SMALL_ENGINES.values(), ids=SMALL_ENGINES)
 def test_seeding(engine):
-    (seed := evolved("HardMaze-v0")[0]).save("seed.json")
+    (seed := max(evolved("HardMaze-v0"), key=lambda genome: len(genome.genes))).save("seed.json")
     search = Search("HardMaze-v0", Fitness(), engine=engine, start_from="seed.json", seed=0)
     assert search.run(1).champion == seed
     inherited = {node["id"] for node in seed.nodes}
