@@ -7,32 +7,37 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
-from benchmarks.yardstick import Rows, timed
+from benchmarks.yardstick import Rows
+
+
+# A child's peak memory starts from its parent's, so a small process stands in between.
+GO_BETWEEN = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+command = [sys.executable, "-m", "mazenav_gym", *sys.argv[1:]]
+subprocess.run(command, check=True, capture_output=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 
 
 def mazenav(folder: str, words: str, **variables: str) -> tuple[float, float]:
     """(seconds, peak megabytes)."""
-    command = [sys.executable, "-m", "mazenav_gym", *words.split()]
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(
-        command, cwd=folder, env=os.environ | variables, stdout=quiet, stderr=quiet
-    ) as process:
-        seconds, (_, status, usage) = timed(lambda: os.wait4(process.pid, 0))
-    if status:
-        raise RuntimeError(f"mazenav {words} failed")
-    return seconds, usage.ru_maxrss / 1024
+    command = [sys.executable, "-c", GO_BETWEEN, *words.split()]
+    output = subprocess.check_output(command, cwd=folder, env=os.environ | variables)
+    seconds, megabytes = map(float, output.split())
+    return seconds, megabytes
 
 
 def programs(options: Namespace) -> Rows:
-    paper = (
-        "run HardMazeOpen-v0 --seed 1000 --keep-going --set engine.preset=mcns_2010 --evaluations"
-    )
+    run = "run HardMazeOpen-v0 --seed 1000 --keep-going"
+    paper, defaults = f"{run} --set engine.preset=mcns_2010 --evaluations", f"{run} --evaluations"
     with tempfile.TemporaryDirectory() as folder:
         for label, words in {
             "--help": "--help",
             "a first run, which compiles": f"{paper} 2000",
             "a later run": f"{paper} 2000",
             "200,000 evaluations": f"{paper} {int(200_000 * options.scale)} --out run",
+            "5,000,000 with the defaults": f"{defaults} {int(5_000_000 * options.scale)}",
             "plot of that run": "plot run",
             "replay to a GIF": "replay HardMazeOpen-v0 --gif a.gif",
         }.items():

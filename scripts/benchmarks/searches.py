@@ -148,11 +148,13 @@ def strategies(options: Namespace) -> Rows:
     for name, work in others.items():
         yield name, f"{1 / time_ratio(work, novelty):6.2f} × Novelty's speed"
 
-    def saving() -> None:
+    def paper_run(saves: bool) -> None:
         with tempfile.TemporaryDirectory() as out:
-            search(8 * budget, out=out)()
+            whole = Search(OPEN, MCNS.paper(), engine=PAPER, seed=1000, out=out if saves else None)
+            whole.run(int(6 * budget), stop_when_solved=False)
 
-    yield "with a run directory", f"{time_ratio(saving, search(8 * budget)):6.3f} × the time"
+    ratio = time_ratio(lambda: paper_run(True), lambda: paper_run(False))
+    yield "with checkpoints", f"{ratio:6.3f} × the time"
 
 
 def growth(options: Namespace) -> Rows:

@@ -46,22 +46,25 @@ def _fingerprints(
         key = SCRAMBLE
         for index in range(starts[row], starts[row + 1]):
             node = nodes[index]
-            for trait in (node.bias, node.response):
-                key = _mix(key, np.float64(trait).view(np.uint64))
-            key = _mix(
-                key, (node.last - node.first) << 16 | node.activation << 8 | node.aggregation
-            )
-            for link in range(node.first, node.last):
-                weight = np.float64(links[link].weight).view(np.uint64)
-                key = _mix(key, _mix(weight, links[link].source * SCRAMBLE))
+            kind = np.int64(node.activation) << 8 | np.int64(node.aggregation)
+            total = _mix(_mix(_bits(node.response), kind), _bits(node.bias))
+            for link in range(node.first, node.last):  # a sum, whose terms need not wait in turn
+                total += _mix(_mix(links[link].source + SCRAMBLE, 0), _bits(links[link].weight))
+            key = _mix(key, total)
         for place, seed in enumerate(seeds):
             keys[row * len(seeds) + place] = _mix(_mix(key, seed), 0)
     return keys
 
 
 @inlined
+def _bits(number: float) -> np.uint64:
+    return np.float64(number).view(np.uint64)
+
+
+@inlined
 def _mix(key: np.uint64, word: int | np.uint64) -> np.uint64:
-    key = (key ^ np.uint64(word)) * SCRAMBLE
+    key ^= np.uint64(word)
+    key = (key ^ (key >> np.uint64(32))) * SCRAMBLE
     return key ^ (key >> np.uint64(29))
 
 

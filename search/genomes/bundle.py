@@ -29,10 +29,10 @@ def bundle(
     size = most = 0
     for member in members:
         size = max(size, starts[member + 1] - starts[member])
-        most += nodes[starts[member + 1] - 1].last - nodes[starts[member]].first
+        most += np.int64(nodes[starts[member + 1] - 1].last - nodes[starts[member]].first)
     ends = np.zeros(size + 1, np.int64)
     sources = np.empty(most + FIRST_LINK_ROW * size, np.int64)
-    row_of = np.zeros(inputs + size, np.int64)
+    row_of = np.zeros(inputs + size, np.uint64)
     for slot in range(size):
         for member in members:
             if starts[member] + slot < starts[member + 1]:

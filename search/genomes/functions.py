@@ -89,24 +89,24 @@ def activate(code: int, z: float) -> float:
 
 
 @inlined
-def aggregate(code: int, links: np.ndarray, first: int, last: int, values: Any) -> float:
-    """Any aggregation but the sum, over `links[first:last]`."""
-    result = 1.0 if code == PRODUCT else 0.0
-    for index in range(first, last):
+def aggregate(code: int, links: np.ndarray, values: Any) -> float:
+    """Any aggregation but the sum."""
+    result, count = 1.0 if code == PRODUCT else 0.0, len(links)
+    for index in range(count):
         term = links[index].weight * values[links[index].source]
         if code == PRODUCT:
             result *= term
         elif code == MEAN:
-            result += term / (last - first)
+            result += term / count
         elif code == MEDIAN:
             rank = 0  # counting needs no memory, and a node has few inputs
-            for other in range(first, last):
+            for other in range(count):
                 rival = links[other].weight * values[links[other].source]
                 rank += rival < term or (rival == term and other < index)
-            for middle in ((last - first - 1) // 2, (last - first) // 2):
+            for middle in ((count - 1) // 2, count // 2):
                 result += term / 2 if rank == middle else 0.0
         elif (
-            index == first
+            index == 0
             or (code == MAX and term > result)
             or (code == MIN and term < result)
             or (code == MAXABS and abs(term) > abs(result))

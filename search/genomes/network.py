@@ -13,9 +13,10 @@ from search.compiled.jit import compiled, inlined
 from search.genomes.functions import HAT, SIGMOID, SUM, activate, aggregate
 from search.genomes.genes import ACTIVATION, AGGREGATION, BIAS, RESPONSE, Genomes
 
+# Indices are unsigned, which spares numba a test for negative ones at every use.
 NODE = np.dtype(
     [
-        *((name, np.int32) for name in ("first", "last", "activation", "aggregation")),
+        *((name, np.uint32) for name in ("first", "last", "activation", "aggregation")),
         ("next", np.int64),  # the node to compute at this turn; only feed-forward order matters
         ("bias", float),
         ("response", float),
@@ -57,7 +58,7 @@ def _express(
     for row in range(len(spans)):
         genome = genes[spans[row, 0] : spans[row, 1]]
         count = _list_nodes(genome, outputs, ids, firsts)
-        _find_sources(genome, outputs, ids[:count], feeds)
+        _find_sources(genome, ids[:count], feeds)
         used = _trace_back(outputs, firsts, feeds, slots[:count], stack, order)
         own = nodes[starts[row] : starts[row] + used]
         plain[row] = not feed_forward
@@ -78,27 +79,32 @@ def _express(
 @inlined
 def _list_nodes(genome: np.ndarray, outputs: int, ids: np.ndarray, firsts: np.ndarray) -> int:
     """List the outputs and every other target, with where the genes of each begin."""
-    count = gene = 0
-    while count < outputs or gene < len(genome):
-        ids[count] = count if count < outputs else genome[gene].target
-        firsts[count] = gene
-        while gene < len(genome) and genome[gene].target == ids[count]:
-            gene += 1
-        count += 1
-    firsts[count] = gene
+    count = 0
+    for gene in range(len(genome)):
+        target = genome[gene].target
+        while count == 0 or ids[count - 1] != target:
+            ids[count], firsts[count] = count if count < outputs else target, gene
+            count += 1
+    for output in range(count, outputs):
+        ids[output], firsts[output] = output, len(genome)
+    count = max(count, outputs)
+    firsts[count] = len(genome)
     return count
 
 
 @inlined
-def _find_sources(genome: np.ndarray, outputs: int, ids: np.ndarray, feeds: np.ndarray) -> None:
+def _find_sources(genome: np.ndarray, ids: np.ndarray, feeds: np.ndarray) -> None:
     """For each gene, the listed node that it reads from, or -1."""
     for index in range(len(genome)):
         gene = genome[index]
-        place, size = 0, len(ids) if gene.enabled and gene.source >= 0 else 0
-        while size > 1:
-            place += (size // 2) * (ids[place + size // 2] <= gene.source)
-            size -= size // 2
-        feeds[index] = place if size else -1
+        feeds[index] = -1
+        if gene.source >= 0 and gene.enabled:
+            place, size = np.uint64(0), np.uint64(len(ids))
+            while size > 1:
+                half = size >> np.uint64(1)
+                place += half if ids[place + half] <= gene.source else np.uint64(0)
+                size -= half
+            feeds[index] = place
 
 
 @inlined
@@ -159,7 +165,8 @@ def _wire(
         if gene.source > BIAS:
             # Inputs lie in reverse, so that a node's links stay sorted by where they read.
             place = inputs + (gene.source if gene.source < 0 else slots[feeds[index]])
-            links[link].source, links[link].weight = place, gene.value
+            wire = links[np.uint64(link)]
+            wire.source, wire.weight = place, gene.value
             link += 1
         elif gene.source == BIAS:
             node.bias = gene.value
@@ -192,7 +199,7 @@ def think(
             for index in range(node.first, node.last):
                 total = fused(links[index].weight, values[links[index].source], total)
         else:
-            total = aggregate(node.aggregation, links, node.first, node.last, values)
+            total = aggregate(node.aggregation, links[node.first : node.last], values)
         silent = node.first == node.last and not feed_forward  # as in neat-python
         z = node.bias + node.response * total
         values[written + slot] = 0.0 if silent else activate(node.activation, z)

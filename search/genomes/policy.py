@@ -10,7 +10,7 @@ from gymnasium import spaces
 from search.compiled.jit import compiled, specialised
 from search.errors import SearchError
 from search.genomes.functions import within
-from search.genomes.genes import Genomes, Shape
+from search.genomes.genes import Genomes, Shape, check_size
 from search.genomes.network import LINK, NODE, express, set_input, signal, think
 
 
@@ -95,8 +95,9 @@ def _entry_point() -> Callable[..., int]:
 def _decoder(space: spaces.Space) -> tuple[int, Callable[[int, np.ndarray, np.ndarray], Any]]:
     """The number of outputs, and a function of (largest output, outputs, signals)."""
     if isinstance(space, spaces.Discrete):
-        start = int(space.start)
-        return int(space.n), lambda largest, raw, signals: start + largest
+        check_size(int(space.n))
+        choices = list(space.start + np.arange(space.n, dtype=space.dtype))
+        return len(choices), lambda largest, raw, signals: choices[largest]
     if isinstance(space, spaces.MultiDiscrete):
         ends = np.cumsum(space.nvec).tolist()
         parts = [slice(*pair) for pair in zip([0, *ends], ends, strict=False)]
