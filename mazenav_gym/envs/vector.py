@@ -151,7 +151,7 @@ def _stepper(step: Callable[..., None], describe: Callable[..., None]) -> Callab
 
     # numba would not notice an edit to the rules, so the cached name carries a digest of them.
     sources = b"".join(map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py"))))
-    step_all.__qualname__ += hashlib.sha256(sources).hexdigest()[:12]
+    step_all.__qualname__ += hashlib.sha256(sources + step.__module__.encode()).hexdigest()[:12]
     try:
         return numba.njit(cache=True, nogil=True, error_model="numpy")(step_all)
     except RuntimeError:  # no cache directory can be written

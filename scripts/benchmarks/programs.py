@@ -9,7 +9,6 @@ from pathlib import Path
 
 from benchmarks.yardstick import Rows
 
-
 # A child's peak memory starts from its parent's, so a small process stands in between.
 GO_BETWEEN = """
 import resource, subprocess, sys, time
