@@ -16,7 +16,9 @@ from search import MCNS, Fitness, Generational, Novelty, Search, SteadyState
 
 ROOT = Path(__file__).parents[1]
 ASSETS = ROOT / "assets"
-KEPT = ("runs.csv", "report.txt", "success.png", "end_points.png", "final_fitness.png")
+TABLES = ("runs.csv", "report.txt")
+MAZE_FIGURES = ("success.png", "end_points.png")
+FIGURES = {"mcns": MAZE_FIGURES, "novelty": MAZE_FIGURES, "noveleat": ("final_fitness.png",)}
 
 SEARCHES: dict[str, tuple[Any, Any, int]] = {
     "MediumMaze-v0": (Novelty(), None, 0),
@@ -42,5 +44,5 @@ main(["replay", "HardMazeOpen-v0", "--gif", str(ASSETS / "open-maze.gif")])
 for study in Path(sys.argv[1]).glob("*/*/runs.csv") if sys.argv[1:] else ():
     target = ASSETS / "results" / study.parent.relative_to(sys.argv[1])
     target.mkdir(parents=True, exist_ok=True)
-    for file in KEPT[: 2 if "generated" in target.name else None]:
+    for file in TABLES + FIGURES.get(target.parent.name, ()):
         shutil.copy(study.with_name(file), target)
