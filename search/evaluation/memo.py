@@ -62,7 +62,7 @@ def _bits(number: float) -> np.uint64:
 
 
 @inlined
-def _mix(key: np.uint64, word: int | np.uint64) -> np.uint64:
+def _mix(key: np.uint64, word: int | np.integer) -> np.uint64:
     key ^= np.uint64(word)
     key = (key ^ (key >> np.uint64(32))) * SCRAMBLE
     return key ^ (key >> np.uint64(29))

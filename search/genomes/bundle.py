@@ -29,7 +29,8 @@ def bundle(
     size = most = 0
     for member in members:
         size = max(size, starts[member + 1] - starts[member])
-        most += np.int64(nodes[starts[member + 1] - 1].last - nodes[starts[member]].first)
+        first, last = nodes[starts[member]].first, nodes[starts[member + 1] - 1].last
+        most += int(np.int64(last - first))
     ends = np.zeros(size + 1, np.int64)
     sources = np.empty(most + FIRST_LINK_ROW * size, np.int64)
     row_of = np.zeros(inputs + size, np.uint64)
