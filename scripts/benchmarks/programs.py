@@ -51,9 +51,9 @@ def studies(options: Namespace) -> Rows:
     study = "compare HardMaze-v0 --strategy novelty --strategy mcns --keep-going"
     with tempfile.TemporaryDirectory() as folder:
         mazenav(folder, f"{study} --runs 1 --evaluations 500 --workers 1 --out warm")
-        runs = f"{study} --runs 10 --evaluations {int(100_000 * options.scale)}"
+        runs = f"{study} --runs 24 --evaluations {int(100_000 * options.scale)}"
         one, two = (mazenav(folder, f"{runs} --workers {n} --out {n}")[0] for n in (1, 2))
-        yield "20 runs: two workers over one", f"{one / two:6.2f} × the speed ({two:.0f} s)"
+        yield "48 runs: two workers over one", f"{one / two:6.2f} × the speed ({two:.0f} s)"
         many = f"{study} --runs {int(500 * options.scale)} --evaluations 500 --out many"
         mazenav(folder, many)
         yield "summarising 1,000 finished runs", f"{mazenav(folder, many)[0]:6.1f} s"
