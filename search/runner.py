@@ -68,13 +68,10 @@ class Search:
                 raise SearchError(f"{name} must be an object with a {method} method, not {part!r}")
         self.strategy, self.engine = copy.deepcopy(strategy), copy.deepcopy(engine)
         self._directory = directory = None if out is None else RunDirectory(out)
-        if seed is None:
-            stored = directory is not None and directory.has_run
-            seed = (
-                directory.settings()["search"]["seed"]
-                if directory and stored
-                else secrets.randbelow(10**6)
-            )
+        if seed is None and directory and directory.has_run:
+            seed = directory.settings()["search"]["seed"]
+        elif seed is None:
+            seed = secrets.randbelow(10**6)
         self.seed = check_count("seed", seed, 0)
 
         environment = Environment(env)

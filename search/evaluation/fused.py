@@ -64,8 +64,9 @@ class Fused(Backend):
             paths[:, 0] = states[:, self.kernel.observation]
             self._simulate(genomes, networks, states, steps, paths)
         else:
+            paths = NO_PATHS
             keys = self._memo.recall(networks, np.array(seeds), states, steps)
-            self._simulate(genomes, networks, states, steps, paths := NO_PATHS)
+            self._simulate(genomes, networks, states, steps, paths)
             self._memo.remember(keys, states, steps)
         return self._read(states, steps, paths)
 
