@@ -87,9 +87,17 @@ class Loop:
         if self.pool is not None and self.engine.overlapping and not self.restarted:
             outcomes, genomes = self.pool + outcomes, self.pool.genomes + genomes
             born = np.concatenate((self.pool.born, born))
-        patience = getattr(self.engine, "patience", 0)
-        context = self.evaluations, self.population, self.rng, self.evaluator.facts, patience
-        return Pool(*vars(outcomes).values(), genomes, born, born > before, *context)  # type: ignore[call-arg,arg-type]
+        return Pool(
+            **vars(outcomes),
+            genomes=genomes,
+            born=born,
+            new=born > before,
+            evaluations=self.evaluations,
+            population=self.population,
+            rng=self.rng,
+            facts=self.evaluator.facts,
+            patience=getattr(self.engine, "patience", 0),
+        )
 
     def standing(self) -> tuple[Pool, Referee]:
         """The pool and the referee as they would be if the run ended here."""
