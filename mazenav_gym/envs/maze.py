@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mazenav_gym.envs.base import RobotEnv
-from mazenav_gym.mazes.maze import Maze, MazeError, choice
+from mazenav_gym.mazes.maze import MAX_STEPS, Maze, MazeError, choice, whole_number
 from mazenav_gym.tasks import navigation
 from mazenav_gym.tasks.robot import Task
 
@@ -37,6 +37,8 @@ class MazeEnv(RobotEnv):
             maze's own.
         drive: the action changes speed and spin ("force") or sets them ("velocity").
         render_mode: "human" or "rgb_array".
+        deadline: with two goals, a robot is `viable` only if it reached the first by this step.
+            Nothing else depends on it.
     """
 
     search_facts = RobotEnv.search_facts  # a search trusts only a class that says so itself
@@ -49,9 +51,10 @@ class MazeEnv(RobotEnv):
         contact: str | None = None,
         drive: str = "force",
         render_mode: str | None = None,
+        deadline: int | None = None,
     ) -> None:
         self.maze = _as_maze(maze)
-        self.drive = drive
+        self.drive, self.deadline = drive, deadline
         super().__init__(
             self.maze.max_steps if max_steps is None else max_steps,
             samples,
@@ -62,7 +65,12 @@ class MazeEnv(RobotEnv):
     def _settings(self) -> dict[str, Any]:
         self.maze = _as_maze(self.maze)
         drive = choice(self.drive, "drive", ("force", "velocity"))
-        return {**super()._settings(), "maze": self.maze, "drive": drive}
+        deadline = self.deadline
+        if deadline is not None:
+            deadline = whole_number(deadline, "deadline", 1, MAX_STEPS)
+            if len(self.maze.goals) == 1:
+                raise MazeError("a deadline needs a maze with two goals")
+        return {**super()._settings(), "maze": self.maze, "drive": drive, "deadline": deadline}
 
     def _build(self, **settings: Any) -> Task:
         return navigation.build(**settings)

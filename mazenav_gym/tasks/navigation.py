@@ -33,6 +33,7 @@ class Rules(NamedTuple):
     freezes: bool
     max_steps: int
     samples: int
+    deadline: int
     # Where the state's fields of variable length begin:
     reached: int
     closest_square: int
@@ -40,7 +41,9 @@ class Rules(NamedTuple):
     trajectory: int
 
 
-def build(maze: Maze, max_steps: int, samples: int, contact: str, drive: str) -> robot.Task:
+def build(
+    maze: Maze, max_steps: int, samples: int, contact: str, drive: str, deadline: int | None
+) -> robot.Task:
     goals = len(maze.goals)
     reached = RADARS + RADAR_SLICES * goals
     rules = Rules(
@@ -53,6 +56,7 @@ def build(maze: Maze, max_steps: int, samples: int, contact: str, drive: str) ->
         freezes=contact == "freeze",
         max_steps=max_steps,
         samples=samples,
+        deadline=deadline or max_steps,
         reached=reached,
         closest_square=reached + goals,
         closest=reached + 2 * goals,
@@ -117,6 +121,8 @@ def sense(rules: Rules, world: Any, state: State, steps: int) -> None:
     ) = world.fan(x, y, RANGE * state[COS], RANGE * state[SIN])
     state[DONE] = track_goal(rules, state, 0)
     if rules.goal_count == 2:
+        if steps <= rules.deadline:
+            state[VIABLE] = state[DONE]
         state[DONE] = state[DONE] * track_goal(rules, state, 1)
     robot.sample_position(rules, state, steps, steps + 1)
 
@@ -133,7 +139,6 @@ def describe(rules: Rules, state: State, steps: int) -> None:
         state[VIABLE] = (x >= left) & (x <= right) & (y >= top) & (y <= bottom)
     else:
         state[FITNESS] = 2 * EACH_GOAL_BIAS - state[rules.closest] - state[rules.closest + 1]
-        state[VIABLE] = state[rules.reached]
     state[SUCCESS] = state[DONE]
     robot.sample_position(rules, state, steps, rules.max_steps + 1)
 

@@ -1,12 +1,13 @@
 """What our own two engines share: NEAT's settings, the first population, and making children."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from search.engines.variation import NEXT_NODE, RATES, USED, breed
 from search.errors import SearchError, check_choice, check_count, check_number
-from search.genomes.genes import BIAS, GENE, Genomes, Shape, check_size
+from search.genomes.genes import BIAS, GENE, MAX_GENES, Genomes, Shape, check_size
 from search.pool import Pool, Restart
 
 LEAST_BATCH = 64
@@ -29,6 +30,8 @@ class Breeder:
         mutate_only: the share of children that have one parent.
         start_genome: "direct" joins the inputs and a bias to every output; "hidden" joins them
             to one hidden node that feeds the outputs.
+        start_inputs: the inputs that it joins, numbered from 0; all of them by default. `add_link`
+            may join the others later.
         start_weight: how large a weight in the first population is, at most.
     """
 
@@ -42,6 +45,7 @@ class Breeder:
     weight_limit: float = 3.0
     mutate_only: float = 0.5
     start_genome: str = "direct"
+    start_inputs: Sequence[int] | None = None
     start_weight: float = 0.5
 
     overlapping = True
@@ -55,11 +59,19 @@ class Breeder:
         for name in ("power", "weight_limit", "start_weight"):
             check_number(name, getattr(self, name), 0, 1e6)
         check_choice("start_genome", self.start_genome, ("direct", "hidden"))
+        if (joined := self.start_inputs) is not None:
+            if not isinstance(joined, list | tuple | range | np.ndarray):
+                raise SearchError(f"start_inputs must be a list of input numbers, not {joined!r}")
+            self.start_inputs = sorted(
+                {check_count("each of start_inputs", n, 0, MAX_GENES) for n in joined}
+            )
 
     def start(self, shape: Shape, rng: np.random.Generator) -> int:
         self.__post_init__()
         if shape.feed_forward:
             raise SearchError("a feed-forward genome can seed only the neat-python engine")
+        for number in self.start_inputs or ():
+            check_count("each of start_inputs", number, 0, shape.inputs - 1)
         genes = (shape.inputs + 1) * shape.outputs
         check_size(genes)
         if genes * self.population > MAX_POPULATION_GENES:
@@ -111,7 +123,8 @@ class Breeder:
 
     def _founders(self) -> Genomes:
         inputs, outputs, _ = self.shape
-        sources, hidden = [BIAS, *range(-inputs, 0)], outputs
+        joined = range(inputs) if self.start_inputs is None else self.start_inputs
+        sources, hidden = [BIAS, *(-1 - number for number in reversed(joined))], outputs
         if self.start_genome == "direct":
             links = [(source, output) for output in range(outputs) for source in sources]
         else:

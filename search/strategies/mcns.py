@@ -19,12 +19,15 @@ class MCNS(NoveltyBased):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.viable_at_first: bool | None = None
+        self.searched = 0
+        """How many newcomers came while nobody was viable."""
 
     def judge(self, pool: Pool) -> Verdict:
-        if self.viable_at_first is None:
-            self.viable_at_first = bool(pool.viable.any())
+        if not pool.viable.any():
+            self.searched += int(pool.new.sum())
         novelty = self.novelty(pool, among=pool.viable)
-        # A restart would throw away a viability that had to be searched for.
-        restart = self.restart_if_due(pool) if self.viable_at_first else None
+        # A viability that had to be searched for is used at least as long as it took to find.
+        restart = self.restart_if_due(pool) if self.measured >= self.searched else None
+        if restart is not None:
+            self.searched = 0
         return Verdict(novelty, pool.viable, restart)

@@ -73,6 +73,18 @@ def test_two_goals_in_either_order():
     assert steps[-1][4]["behaviour"][::2].tolist() == [30, 57, 57, 57, 57, 57]
 
 
+@pytest.mark.parametrize(("deadline", "viable"), [(8, False), (9, True)])
+def test_a_deadline_changes_viability_and_nothing_else(deadline, viable):
+    """At 3 units a step, the robot is within 5 of the first goal after step 9."""
+    settings = {"goals": [(30, 0), (60, 0)], "drive": "velocity"}
+    env, plain = started(**settings, deadline=deadline), started(**settings)
+    for _ in range(19):
+        ours, theirs = env.step([0, 1]), plain.step([0, 1])
+        assert (ours[0].tolist(), ours[1:4]) == (theirs[0].tolist(), theirs[1:4])
+    assert ours[4]["is_success"]
+    assert ours[4]["viable"] == viable
+
+
 def test_leaving_the_open_maze_is_not_viable():
     env = gym.make("HardMazeOpen-v0")
     assert env.reset()[1]["viable"]
@@ -99,6 +111,8 @@ def test_bad_actions(action, cause):
         {"max_steps": 0},
         {"max_steps": 10**9},
         {"samples": 1.5},
+        {"deadline": 0},
+        {"deadline": 300},  # there is one goal
     ],
 )
 def test_bad_settings(setting):

@@ -58,6 +58,16 @@ def test_settings_and_odd_mazes_work_alike(settings):
     assert_backends_agree(gym.make("HardMaze-v0", **settings), evolved("HardMaze-v0")[-6:])
 
 
+def test_a_deadline_works_alike():
+    env, genomes = gym.make("TwoPointMaze-v0", deadline=400), evolved("TwoPointMaze-v0")
+    early, ever = (outcomes(e, genomes, "compiled").viable for e in (env, "TwoPointMaze-v0"))
+    assert early.any()
+    assert (ever & ~early).any()
+    assert_backends_agree(
+        env, genomes[np.flatnonzero(early)[:3]] + genomes[np.flatnonzero(~early)[:3]]
+    )
+
+
 def test_other_activations_run_compiled_too():
     text = (
         DEFAULTS.read_text()

@@ -127,6 +127,25 @@ def test_the_same_split_gets_the_same_node():
     ]
 
 
+@pytest.mark.parametrize(
+    ("start", "links"),
+    [
+        ("direct", [(BIAS, 0), (-4, 0), (-1, 0)]),
+        ("hidden", [(1, 0), (BIAS, 1), (-4, 1), (-1, 1)]),
+    ],
+)
+def test_only_the_start_inputs_are_joined_at_first(start, links):
+    engine = SteadyState(start_genome=start, start_inputs=(3, 0, 3))
+    engine.start(Shape(5, 1), np.random.default_rng(0))
+    assert all(genome.genes[["source", "target"]].tolist() == links for genome in engine.ask(None))
+
+
+@pytest.mark.parametrize("inputs", [6, "01", [2], [-1], [0.5], [True], range(10**12)])
+def test_bad_start_inputs(inputs):
+    with pytest.raises(SearchError, match="start_inputs"):
+        Search(Walk(), Fitness(), engine=SteadyState(start_inputs=inputs))
+
+
 def test_map_elites_by_hand():
     engine = MapElites(bins=4, bounds=[(0, 8)])
     engine.start(Shape(1, 1), np.random.default_rng(0))

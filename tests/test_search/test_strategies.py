@@ -160,12 +160,25 @@ def test_bad_settings(make):
 
 @pytest.mark.parametrize(
     ("strategy", "restarts"),
-    [(Novelty(), [112, 256, 464]), (MCNS(lambda e: e.observation[0] > 3.99), []), (Blend(), [])],
+    [(Novelty(), [112, 256, 464]), (Blend(), [])],
 )
 def test_restarts(strategy, restarts):
-    """After 100, 140 and 196 newcomers, in batches of 16; and not where viability was hard won."""
+    """After 100, 140 and 196 newcomers, in batches of 16."""
     engine = SteadyState(population=16, patience=100, start_weight=0.05)
     snapshots = list(Search(Walk(), strategy, engine=engine, seed=0).steps(600))
     pairs = itertools.pairwise(snapshots)
     assert [b.evaluations for a, b in pairs if len(b.archive) < len(a.archive)] == restarts
     assert all(b.pool.new.all() for b in snapshots if b.evaluations - 16 in restarts)
+
+
+@pytest.mark.parametrize(("barren", "restart"), [(0, 3), (2, 5), (7, 14)])
+def test_mcns_uses_viability_at_least_as_long_as_it_took_to_find(barren, restart):
+    """Batches of 10 and a patience of 30. Nobody is viable in the first `barren` batches."""
+    strategy, restarts = MCNS(), []
+    for batch in range(1, 2 * restart + 1):
+        viable = np.full(10, (batch - 1) % restart >= barren)
+        born = np.arange(10) + 10 * batch
+        pool = Pool.of(np.zeros(10), born, viable=viable, born=born, patience=30)
+        restarts += [batch] if strategy.judge(pool).restart is not None else []
+    assert restarts[0] == restart
+    assert restarts[1:] == ([2 * restart] if barren == 7 else [])  # the patience is now 42
