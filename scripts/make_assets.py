@@ -11,6 +11,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
+
 from mazenav_gym.cli.main import main
 from search import MCNS, Fitness, Generational, Novelty, Search, SteadyState
 
@@ -20,21 +22,23 @@ TABLES = ("runs.csv", "report.txt")
 MAZE_FIGURES = ("success.png", "end_points.png")
 FIGURES = {"mcns": MAZE_FIGURES, "novelty": MAZE_FIGURES, "noveleat": ("final_fitness.png",)}
 
-SEARCHES: dict[str, tuple[Any, Any, int]] = {
-    "MediumMaze-v0": (Novelty(), None, 0),
-    "HardMaze-v0": (Novelty(), None, 0),
-    "HardMazeOpen-v0": (MCNS(), None, 0),
-    # Most seeds do not solve this one.
-    "TwoPointMaze-v0": (MCNS(), SteadyState(population=128, power=0.12, patience=0), 2),
-    "LightEating-v0": (Fitness(), Generational(), 0),
-    "LightEatingOneWall-v0": (Fitness(), Generational(), 0),
-    "LightEatingTwoWalls-v0": (Fitness(), Generational(), 0),
+SEARCHES: dict[str, tuple[Any, Any]] = {
+    "MediumMaze-v0": (Novelty(), None),
+    "HardMaze-v0": (Novelty(), None),
+    "HardMazeOpen-v0": (MCNS(), None),
+    "TwoPointMaze-v0": (
+        MCNS(),
+        SteadyState(population=1000, patience=1000, start_inputs=range(6), start_weight=2),
+    ),
+    "LightEating-v0": (Fitness(), Generational()),
+    "LightEatingOneWall-v0": (Fitness(), Generational()),
+    "LightEatingTwoWalls-v0": (Fitness(), Generational()),
 }
+ENV_SETTINGS: dict[str, Any] = {"TwoPointMaze-v0": {"deadline": 300}}
 
-for name, (strategy, engine, seed) in SEARCHES.items():
-    result = Search(name, strategy, engine=engine, seed=seed).run(
-        500_000 if "Maze" in name else 30_000
-    )
+for name, (strategy, engine) in SEARCHES.items():
+    env = gym.make(name, **ENV_SETTINGS.get(name, {}))
+    result = Search(env, strategy, engine=engine, seed=0).run(500_000 if "Maze" in name else 30_000)
     print(name, result.solved, result.fitness)
     for folder in (ASSETS / "champions", ROOT / "mazenav_gym/champions"):
         folder.mkdir(exist_ok=True)
