@@ -60,32 +60,40 @@ class Outcomes(State):
     def __len__(self) -> int:
         return len(self.fitness)
 
+    def take(self, rows: np.ndarray) -> "Outcomes":
+        return Outcomes(*self._taken(rows))
+
+    def __add__(self, other: "Outcomes") -> "Outcomes":
+        check_behaviour_size(self.behaviour.shape[1], other.behaviour.shape[1])
+        return Outcomes(*self.joined(other))
+
     def columns(self) -> tuple[Any, ...]:
         return self.fitness, self.behaviour, self.solved, self.viable, self.steps, self.info
 
-    def take(self, rows: np.ndarray) -> "Outcomes":
-        return Outcomes(
+    def joined(self, other: "Outcomes") -> tuple[Any, ...]:
+        info = {}  # the entries that have one shape in both
+        for key, column in self.info.items():
+            try:
+                info[key] = np.concatenate((column, other.info[key]))
+            except (KeyError, ValueError):
+                continue
+        return (
+            np.concatenate((self.fitness, other.fitness)),
+            np.concatenate((self.behaviour, other.behaviour)),
+            np.concatenate((self.solved, other.solved)),
+            np.concatenate((self.viable, other.viable)),
+            np.concatenate((self.steps, other.steps)),
+            info,
+        )
+
+    def _taken(self, rows: np.ndarray) -> tuple[Any, ...]:
+        return (
             self.fitness[rows],
             self.behaviour.take(rows, 0),
             self.solved[rows],
             self.viable[rows],
             self.steps[rows],
             {key: column.take(rows, 0) for key, column in self.info.items()},
-        )
-
-    def __add__(self, other: "Outcomes") -> "Outcomes":
-        check_behaviour_size(self.behaviour.shape[1], other.behaviour.shape[1])
-        return Outcomes(
-            np.concatenate((self.fitness, other.fitness)),
-            np.concatenate((self.behaviour, other.behaviour)),
-            np.concatenate((self.solved, other.solved)),
-            np.concatenate((self.viable, other.viable)),
-            np.concatenate((self.steps, other.steps)),
-            {
-                key: np.concatenate((column, other.info[key]))
-                for key, column in self.info.items()
-                if key in other.info and column.shape[1:] == other.info[key].shape[1:]
-            },
         )
 
 
@@ -139,10 +147,9 @@ class Pool(Outcomes, kw_only=True):
         return cls(fitness, np.asarray(behaviour, float).reshape(size, -1), **(defaults | fields))
 
     def take(self, rows: np.ndarray) -> "Pool":
-        genomes = self.genomes[rows]
         return Pool(
-            *super().take(rows).columns(),
-            genomes=genomes,
+            *self._taken(rows),
+            genomes=self.genomes[rows],
             born=self.born[rows],
             parents=self.parents.take(rows, 0),
             plays=self.plays[rows],

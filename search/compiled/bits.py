@@ -4,6 +4,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from search.compiled.lanes import WIDTH, call_llvm, lanes, like, mask
@@ -83,6 +84,21 @@ def window(typing: Any, array: Any, start: Any, stop: Any) -> Any:
 
 
 @intrinsic
+def copy_into(typing: Any, target: Any, start: Any, source: Any) -> Any:
+    """`target[start:][:len(source)] = source`, unchecked. That takes numba seconds to compile."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        into = context.make_array(target)(context, builder, values[0])
+        part = context.make_array(source)(context, builder, values[2])
+        first = builder.gep(into.data, [values[1]])
+        cgutils.raw_memcpy(builder, first, part.data, part.nitems, part.itemsize)
+        return context.get_dummy_value()
+
+    fits = target.dtype == source.dtype and target.layout == source.layout == "C"
+    return (types.none(target, types.intp, source), emit) if fits else None
+
+
+@intrinsic
 def keep_loops_rolled(typing: Any) -> Any:
     """For a function of short loops, which unrolling makes slower to compile and no faster."""
 
@@ -101,3 +117,8 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
         return builder.cttz(values[0], ir.IntType(1)(0))
 
     return types.int64(types.int64), emit
+
+
+@intrinsic
+def count_bits(typing: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, _, values: builder.ctpop(values[0])

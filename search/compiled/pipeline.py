@@ -10,6 +10,8 @@ from typing import Any
 
 from numba.core import codegen, compiler, compiler_machinery, typed_passes
 
+from search.compiled.indexing import Lower
+
 
 class _Outer(codegen.JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
@@ -26,6 +28,7 @@ class _Inner(_Outer):
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
 class _Lowering(typed_passes.NativeLowering):
     _name = "lowering_optimised_once"
+    lowering_class = Lower
 
     def run_pass(self, state: Any) -> bool:
         state.flags.no_compile = inner = state.flags.no_cpython_wrapper

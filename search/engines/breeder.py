@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
+from search.compiled.draws import address_of
 from search.engines.base import MAX_POPULATION, Engine, Population, check_first_population
 from search.engines.variation import NEXT_NODE, RATES, USED, breed
 from search.errors import SearchError, check_count
@@ -141,7 +142,7 @@ class Breeder(Engine):
             outputs,
             rates,
             state.ledger,
-            state.rng,
+            address_of(state.rng),
         )
         return Brood(Genomes(genes, spans, self._shape), descent)
 

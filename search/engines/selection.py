@@ -2,36 +2,70 @@
 
 import numpy as np
 
-from search.compiled.jit import compiled, inlined
+from search.compiled.bits import window
+from search.compiled.draws import uniform
+from search.compiled.jit import compiled, inlined, keep_alive
 
 ACROSS_SPECIES = 0.001
 
 
-def rising_order(score: np.ndarray) -> np.ndarray:
-    """Rows by rising score, of which none is negative; among equals, the oldest comes first.
+Survivors = tuple[np.ndarray, np.ndarray, tuple[np.ndarray, ...]]
 
-    The row number stands in for a score's last bits: a plain sort is far faster than a stable one.
+
+def cull(
+    score: np.ndarray, viable: np.ndarray, species: np.ndarray, count: int, population: int
+) -> Survivors:
+    """Remove failures, oldest first; then, one at a time, the lowest score / species size.
+
+    Scores are first raised until no viable one is negative. Returns the surviving rows, their
+    scores, and the fields of their `Species`.
     """
-    last_bits = (1 << len(score).bit_length()) - 1
-    keys = score.view(np.int64) & ~last_bits | np.arange(len(score))
+    keys = _sort_keys(score, viable)
     keys.sort()
-    return keys & last_bits
+    return _cull(score, viable, species, count, keys, population)
+
+
+@inlined
+def _floor(score: np.ndarray, viable: np.ndarray) -> float:
+    floor = 0.0
+    for row in range(len(score)):
+        floor = min(floor, score[row] if viable[row] else 0.0)
+    return floor
+
+
+@inlined
+def _row_bits(rows: int) -> int:
+    bits = 0
+    while bits < rows:
+        bits = 2 * bits + 1
+    return bits
 
 
 @compiled
-def cull(
-    score: np.ndarray,
+def _sort_keys(score: np.ndarray, viable: np.ndarray) -> np.ndarray:
+    """They sort by rising score and, among equals, oldest first.
+
+    The row number stands in for a score's last bits: a plain sort is far faster than a stable one.
+    """
+    floor, row_bits = _floor(score, viable), _row_bits(len(score))
+    keys = np.empty(len(score), np.int64)
+    for row in range(len(score)):
+        keys[row] = np.float64(score[row] - floor).view(np.int64) & ~row_bits | row
+    return keys
+
+
+@compiled
+def _cull(
+    given: np.ndarray,
     viable: np.ndarray,
     species: np.ndarray,
     count: int,
-    rising: np.ndarray,
+    keys: np.ndarray,
     population: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Remove failures, oldest first; then, one at a time, the lowest score / species size.
-
-    `rising` orders the rows by score. Returns the surviving rows; the viable ones' places among
-    them, by species and rising score; where each species ends in that list; and its mean score.
-    """
+) -> Survivors:
+    floor, row_bits, score = _floor(given, viable), _row_bits(len(given)), np.empty(len(given))
+    for row in range(len(score)):
+        score[row] = given[row] - floor
     alive, surplus = np.ones(len(score), np.bool_), len(score) - population
     ends = np.zeros(count + 1, np.int64)
     for row in range(len(score)):
@@ -42,21 +76,22 @@ def cull(
     for kind in range(count):
         ends[kind + 1] += ends[kind]
     members, firsts = np.empty(ends[count], np.int64), ends[:count].copy()
-    for row in rising:
+    for key in keys:
+        row = key & row_bits
         if viable[row]:
             members[firsts[species[row]]] = row
             firsts[species[row]] += 1
 
     firsts, weakest = ends[:count].copy(), np.empty(count)
     for kind in range(count):
-        weakest[kind] = _weakest(score, members[firsts[kind] : ends[kind + 1]])
+        weakest[kind] = _weakest(score, window(members, firsts[kind], ends[kind + 1]))
     for _ in range(surplus):
         loser = 0
         for kind in range(count):
             loser = kind if weakest[kind] < weakest[loser] else loser
         alive[members[firsts[loser]]] = False
         firsts[loser] += 1
-        weakest[loser] = _weakest(score, members[firsts[loser] : ends[loser + 1]])
+        weakest[loser] = _weakest(score, window(members, firsts[loser], ends[loser + 1]))
 
     survivors, places, size = np.empty(len(score), np.int64), np.empty(len(score), np.int64), 0
     for row in range(len(score)):
@@ -65,14 +100,21 @@ def cull(
     ranked, limits, means = np.empty(size, np.int64), np.zeros(count + 1, np.int64), np.zeros(count)
     living = 0
     for kind in range(count):
-        kin = members[firsts[kind] : ends[kind + 1]]
+        kin = window(members, firsts[kind], ends[kind + 1])
         for rank, row in enumerate(kin):
             ranked[limits[living] + rank] = places[row]
             means[living] += score[row] / len(kin)
         if len(kin):
             limits[living + 1] = limits[living] + len(kin)
             living += 1
-    return survivors[:size], ranked[: limits[living]], limits[: living + 1], means[:living]
+    keep_alive(members)
+    for kind in range(1, living):
+        means[kind] += means[kind - 1]
+    kinds = np.empty(size, np.int64)
+    for place in range(size):
+        kinds[place], score[place] = species[survivors[place]], score[survivors[place]]
+    fields = kinds, ranked[: limits[living]], limits[: living + 1], means[:living]
+    return survivors[:size], score[:size], fields
 
 
 @inlined
@@ -88,19 +130,21 @@ def choose_couples(
     wheel: np.ndarray,
     score: np.ndarray,
     survival: float,
-    luck: np.ndarray,
+    count: int,
+    rng: int,
 ) -> np.ndarray:
     """Species by the cumulative weights `wheel`; parents from a species' best `survival` share.
 
-    `luck` has five uniform draws for each child.
+    `rng` is a generator's address.
     """
-    couples = np.empty((len(luck), 2), np.int64)
-    for child in range(len(luck)):
-        kind = _spin(wheel, luck[child, 0])
-        mother = _elite(ranked[limits[kind] : limits[kind + 1]], survival, luck[child, 1])
-        if luck[child, 2] < ACROSS_SPECIES:
-            kind = _spin(wheel, luck[child, 3])
-        father = _elite(ranked[limits[kind] : limits[kind + 1]], survival, luck[child, 4])
+    couples = np.empty((count, 2), np.int64)
+    for child in range(count):
+        luck = uniform(rng), uniform(rng), uniform(rng), uniform(rng), uniform(rng)
+        kind = _spin(wheel, luck[0])
+        mother = _elite(window(ranked, limits[kind], limits[kind + 1]), survival, luck[1])
+        if luck[2] < ACROSS_SPECIES:
+            kind = _spin(wheel, luck[3])
+        father = _elite(window(ranked, limits[kind], limits[kind + 1]), survival, luck[4])
         swap = score[father] > score[mother]
         couples[child, 0], couples[child, 1] = (father, mother) if swap else (mother, father)
     return couples
@@ -118,4 +162,4 @@ def _spin(wheel: np.ndarray, draw: float) -> int:
 
 @inlined
 def _elite(rising: np.ndarray, survival: float, draw: float) -> int:
-    return rising[-1 - int(draw * min(int(survival * len(rising)) + 1, len(rising)))]
+    return rising[len(rising) - 1 - int(draw * min(int(survival * len(rising)) + 1, len(rising)))]

@@ -6,13 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
+from search.compiled.draws import address_of
 from search.engines.base import Growth
 from search.engines.breeder import Breeder, BreederState
-from search.engines.selection import choose_couples, cull, rising_order
-from search.engines.species import speciate
+from search.engines.selection import choose_couples, cull
+from search.engines.species import NO_NOTES, speciate
 from search.genomes.genes import Shape
 from search.parts import Count, Positive, Share, State, settings
-from search.pool import Pool, Restart
+from search.pool import Facts, Pool, Restart
 
 FIRST_THRESHOLD, THRESHOLD_STEP, LOWEST_THRESHOLD = 4.0, 0.1, 0.3
 STEPS_PER_TURNOVER = 20
@@ -81,6 +82,8 @@ class SteadyState(Breeder):
     def start(self, shape: Shape, rng: np.random.Generator) -> int:
         population = super().start(shape, rng)
         self.state: SteadyStateState = SteadyStateState(rng, self.state.ledger)
+        self._notes = NO_NOTES
+        self._facts: Facts | None = None
         return population
 
     def restart(self, order: Restart) -> None:
@@ -89,14 +92,14 @@ class SteadyState(Breeder):
 
     def tell(self, pool: Pool, score: np.ndarray, viable: np.ndarray) -> np.ndarray:
         state = self.state
-        species, count = speciate(pool.genomes.genes, pool.genomes.spans, state.threshold)
-        self._steer(count, len(pool) - self.population)
-        score = score - score.min(initial=0.0, where=viable)
-        survivors, ranked, limits, means = cull(
-            score, viable, species, count, rising_order(score), self.population
+        genomes, known = pool.genomes, self._notes if pool.facts is self._facts else NO_NOTES
+        species, count, self._notes = speciate(
+            genomes.genes, genomes.spans, pool.born, state.threshold, known
         )
-        state.species = Species(species[survivors], ranked, limits, means.cumsum())
-        state.score = score[survivors]
+        self._facts = pool.facts  # new facts may come with a new scaling, and so with new weights
+        self._steer(count, len(score) - self.population)
+        survivors, state.score, fields = cull(score, viable, species, count, self.population)
+        state.species = Species(*fields)
         return survivors
 
     def _steer(self, count: int, births: int) -> None:
@@ -113,9 +116,9 @@ class SteadyState(Breeder):
         state, species = self.state, self.state.species
         if species is None or not len(species.ranked):  # nobody is viable
             return state.rng.integers(len(pool), size=(count, 2))
-        luck = state.rng.random((count, 5))
+        rng = address_of(state.rng)
         return choose_couples(
-            species.ranked, species.limits, species.wheel, state.score, self.survival, luck
+            species.ranked, species.limits, species.wheel, state.score, self.survival, count, rng
         )
 
     def report(self) -> dict[str, float]:

@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from search.compiled.bits import copy_into, window
+from search.compiled.draws import uniform
 from search.compiled.jit import compiled, inlined
-from search.genomes.genes import BIAS, GENE, identity
+from search.genomes.genes import BIAS, GENE, identity, put
 
 RATES = np.dtype(
     [
@@ -44,11 +46,12 @@ def breed(
     outputs: int,
     settings: np.ndarray,
     ledger: np.ndarray,
-    rng: np.random.Generator,
+    rng: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A child for each row of `couples`: (the better parent, the other).
 
-    Returns the children's genes and spans, and the `born` of each one's parent and mate.
+    `rng` is a generator's address. Returns the children's genes and spans, and the `born` of
+    each one's parent and mate.
     """
     rates, room = settings[0], 0
     for better in couples[:, 0]:
@@ -57,15 +60,14 @@ def breed(
     parents, end = np.empty((len(couples), 2), np.int64), 0
     for row in range(len(couples)):
         better, other = couples[row, 0], couples[row, 1]
-        size, child = spans[better, 1] - spans[better, 0], children[end:]
-        for index in range(size):
-            child[index] = genes[spans[better, 0] + index]
+        size, child = spans[better, 1] - spans[better, 0], window(children, end, room)
+        copy_into(children, end, window(genes, spans[better, 0], spans[better, 1]))
         parents[row, 0], parents[row, 1] = born[better], 0
         mutates = True
-        if rng.random() >= rates.mutate_only and other != better:
-            _cross(child[:size], genes[spans[other, 0] : spans[other, 1]], rng)
+        if uniform(rng) >= rates.mutate_only and other != better:
+            _cross(window(child, 0, size), window(genes, spans[other, 0], spans[other, 1]), rng)
             parents[row, 1] = born[other]
-            mutates = rng.random() < MUTATE_AFTER_CROSSING
+            mutates = uniform(rng) < MUTATE_AFTER_CROSSING
         if mutates:
             size = _mutate(child, size, inputs, outputs, rates, ledger, rng)
         child_spans[row, 0], child_spans[row, 1] = end, end + size
@@ -74,31 +76,32 @@ def breed(
 
 
 @inlined
-def _below(count: int, rng: np.random.Generator) -> int:
-    return int(rng.random() * count)
+def _below(count: int, rng: int) -> int:
+    return int(uniform(rng) * count)
 
 
 @inlined
-def _spread(limit: float, rng: np.random.Generator) -> float:
-    return limit * (2.0 * rng.random() - 1.0)
+def _spread(limit: float, rng: int) -> float:
+    return limit * (2.0 * uniform(rng) - 1.0)
 
 
 @inlined
-def _cross(child: np.ndarray, other: np.ndarray, rng: np.random.Generator) -> None:
+def _cross(child: np.ndarray, other: np.ndarray, rng: int) -> None:
     """The child is a copy of the better parent, so only matching genes change."""
-    picks, place = rng.random() < PICK_NOT_AVERAGE, 0
+    picks, place = uniform(rng) < PICK_NOT_AVERAGE, 0
     for index in range(len(child)):
         gene = child[index]
         while place < len(other) and identity(other[place]) < identity(gene):
             place += 1
         if place < len(other) and identity(other[place]) == identity(gene) and gene.source >= BIAS:
             match = other[place]
+            place += 1
             if picks:
-                gene.value = match.value if rng.random() < 0.5 else gene.value
+                gene.value = match.value if uniform(rng) < 0.5 else gene.value
             else:
                 gene.value = (gene.value + match.value) / 2
             if not (gene.enabled and match.enabled):
-                gene.enabled = rng.random() >= STAY_DISABLED
+                gene.enabled = uniform(rng) >= STAY_DISABLED
 
 
 @inlined
@@ -109,36 +112,36 @@ def _mutate(
     outputs: int,
     rates: Any,
     ledger: np.ndarray,
-    rng: np.random.Generator,
+    rng: int,
 ) -> int:
     """Returns the new size. `child` has room for it."""
-    if rng.random() < rates.add_node:
+    if uniform(rng) < rates.add_node:
         return _add_node(child, size, ledger, rng)
-    if rng.random() < rates.add_link:
+    if uniform(rng) < rates.add_link:
         return _add_link(child, size, inputs, outputs, rng)
-    if rng.random() < rates.weights:
-        _mutate_weights(child[:size], rates, rng)
-    if rng.random() < TOGGLE:
-        _toggle(child[:size], rng)
-    if rng.random() < RE_ENABLE:
-        _re_enable(child[:size], rng)
+    if uniform(rng) < rates.weights:
+        _mutate_weights(window(child, 0, size), rates, rng)
+    if uniform(rng) < TOGGLE:
+        _toggle(window(child, 0, size), rng)
+    if uniform(rng) < RE_ENABLE:
+        _re_enable(window(child, 0, size), rng)
     return size
 
 
 @inlined
-def _mutate_weights(genes: np.ndarray, rates: Any, rng: np.random.Generator) -> None:
-    severe = rng.random() < rates.severe
+def _mutate_weights(genes: np.ndarray, rates: Any, rng: int) -> None:
+    severe = uniform(rng) < rates.severe
     for index in range(len(genes)):
         gene = genes[index]
         if gene.source >= BIAS:
-            fate = rng.random() if severe else 0.0
+            fate = uniform(rng) if severe else 0.0
             value = _spread(rates.power, rng) + (gene.value if fate < MOVED else 0.0)
             value = min(max(value, -rates.weight_limit), rates.weight_limit)
             gene.value = value if fate < MOVED + REPLACED else gene.value
 
 
 @inlined
-def _toggle(genes: np.ndarray, rng: np.random.Generator) -> None:
+def _toggle(genes: np.ndarray, rng: int) -> None:
     """As in rtNEAT, a node's last link out is never switched off."""
     gene = genes[_below(len(genes), rng)]
     outgoing = 0
@@ -148,7 +151,7 @@ def _toggle(genes: np.ndarray, rng: np.random.Generator) -> None:
 
 
 @inlined
-def _re_enable(genes: np.ndarray, rng: np.random.Generator) -> None:
+def _re_enable(genes: np.ndarray, rng: int) -> None:
     chosen, seen = -1, 0
     for index in range(len(genes)):
         if not genes[index].enabled:
@@ -159,7 +162,7 @@ def _re_enable(genes: np.ndarray, rng: np.random.Generator) -> None:
 
 
 @inlined
-def _add_node(child: np.ndarray, size: int, ledger: np.ndarray, rng: np.random.Generator) -> int:
+def _add_node(child: np.ndarray, size: int, ledger: np.ndarray, rng: int) -> int:
     for _ in range(TRIES):
         link = child[_below(size, rng)]
         if link.enabled and link.source > BIAS:
@@ -193,9 +196,7 @@ def _node_for(link: int, ledger: np.ndarray) -> int:
 
 
 @inlined
-def _add_link(
-    child: np.ndarray, size: int, inputs: int, outputs: int, rng: np.random.Generator
-) -> int:
+def _add_link(child: np.ndarray, size: int, inputs: int, outputs: int, rng: int) -> int:
     nodes = outputs
     for index in range(size):
         nodes += _begins_hidden_node(child, index, outputs)
@@ -235,5 +236,4 @@ def _insert(genes: np.ndarray, size: int, source: int, target: int, value: float
     while place and (genes[place - 1].target, genes[place - 1].source) > (target, source):
         genes[place] = genes[place - 1]
         place -= 1
-    gene = genes[place]
-    gene.source, gene.target, gene.value, gene.enabled = source, target, value, True
+    put(genes[place], source, target, value, True)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from search.pool import Outcomes
+from search.reductions import total
 
 UNSTATED = -1.0
 """In place of a success flag that nothing gave, so that the reward threshold must decide."""
@@ -60,29 +61,26 @@ class Episodes:
 
     @property
     def cost(self) -> int:
-        return int(self.steps.sum()) + self.idle_steps
+        return total(self.steps) + self.idle_steps
 
     def __len__(self) -> int:
         return len(self.fitness)
 
     def averaged(self, each: int, reward_threshold: float | None) -> Outcomes:
         """A row for every `each` episodes: numbers are means, and flags must hold in all."""
-        individuals = len(self) // each
-
-        def merge(column: np.ndarray) -> Any:
-            if each == 1:
-                return column
-            grouped = column[: individuals * each].reshape(individuals, each, *column.shape[1:])
-            return grouped.all(1) if column.dtype == bool else grouped.mean(1)
-
-        solved = merge(self.success > 0)
+        solved = self.success.copy() if self.success.dtype == bool else self.success > 0
+        columns, info = (self.fitness, self.behaviour, solved, self.viable, self.steps), self.info
+        if each > 1:
+            columns = tuple(_merged(column, each) for column in columns)
+            info = {key: _merged(column, each) for key, column in info.items()}
+        outcomes = Outcomes(*columns, info)
         if reward_threshold is not None:
-            solved |= merge(self.success == UNSTATED) & (merge(self.returns) >= reward_threshold)
-        return Outcomes(
-            merge(self.fitness),
-            merge(self.behaviour),
-            solved,
-            merge(self.viable),
-            merge(self.steps),
-            {key: merge(column) for key, column in self.info.items()},
-        )
+            unstated = _merged(self.success == UNSTATED, each)
+            outcomes.solved |= unstated & (_merged(self.returns, each) >= reward_threshold)
+        return outcomes
+
+
+def _merged(column: np.ndarray, each: int) -> Any:
+    individuals = len(column) // each
+    grouped = column[: individuals * each].reshape(individuals, each, *column.shape[1:])
+    return grouped.all(1) if column.dtype == bool else grouped.mean(1)

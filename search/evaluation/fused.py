@@ -19,6 +19,7 @@ from search.evaluation.rollout import queue, rollout_for
 from search.evaluation.stepped import Stepped
 from search.genomes.batch import Genomes
 from search.genomes.network import express
+from search.reductions import total
 
 STEPS_WORTH_A_THREAD = 16_000
 
@@ -67,7 +68,7 @@ class Fused(Backend):
                 raise SearchError(f"only when compiled, the task raised {error!r}") from error
         if not record:
             self._memo.remember(keys, states, steps)
-        self.steps_taken += int(steps.sum())
+        self.steps_taken += total(steps)
         return self._read(states, steps, paths)
 
     def _simulate(self, bundled: bool, jobs: np.ndarray, *batch: object) -> Exception | None:
@@ -77,9 +78,13 @@ class Fused(Backend):
             self._rollouts[bundled] = specialised(rollout_for(*self._code, bundled), *arguments)
         rollout = self._rollouts[bundled]
         threads = min(self.workers, len(jobs) * self.max_steps // STEPS_WORTH_A_THREAD)
-        others = [self._pool().submit(rollout, *arguments) for _ in range(threads - 1)]
+        others = []
+        for _ in range(threads - 1):
+            others.append(self._pool().submit(rollout, *arguments))
         try:
-            self.simulated_steps += rollout(*arguments) + sum(other.result() for other in others)
+            self.simulated_steps += rollout(*arguments)
+            for other in others:
+                self.simulated_steps += other.result()
         except Exception as error:
             return error
         return None

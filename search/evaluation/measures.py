@@ -8,8 +8,10 @@ import numpy as np
 
 from search.errors import SearchError, as_numbers
 from search.evaluation.episodes import UNSTATED, Episode, Episodes
+from search.reductions import all_finite
 
 Measure = str | Callable[[Episode], Any]
+Values = Sequence[Any] | np.ndarray
 
 USUAL_KEYS = {
     "behaviour": ("behaviour", "behavior"),
@@ -33,7 +35,7 @@ class Measures:
 
     def read(
         self,
-        info: Mapping[str, np.ndarray],
+        info: dict[str, np.ndarray],
         returns: np.ndarray,
         steps: np.ndarray,
         final_observations: Callable[[], Any],
@@ -44,51 +46,58 @@ class Measures:
 
         The two functions are called only if they must be.
         """
-        if not np.isfinite(returns).all():
+        if not all_finite(returns):
             raise SearchError("the environment gave a reward that is NaN or infinite")
-        count = len(returns)
-
-        def stated(name: str) -> Sequence[Any] | np.ndarray | None:
-            measure = vars(self)[name]
-            if callable(measure):
-                return [measure(episode) for episode in episodes()]
-            keys = (measure,) if measure else USUAL_KEYS[name]
-            for key in keys:
-                if key in info:
-                    return info[key]
-            if measure:
-                return [_entry(episode.info, measure, name) for episode in episodes()]
-            return None if complete else _mentions([e.info for e in episodes()], keys)
-
-        def one_each(name: str, otherwise: float) -> np.ndarray:
-            values = stated(name)
-            if values is None:
-                return np.full(count, otherwise)
-            if isinstance(values, np.ndarray) and values.dtype == bool and values.ndim == 1:
-                return values.astype(float) if name == "fitness" else values
-            return _one_each(name, values, otherwise)
-
-        behaviour = stated("behaviour")
+        count, source = len(returns), (info, episodes, complete)
+        behaviour = _stated("behaviour", self.behaviour, *source)
         if isinstance(behaviour, list) and any(value is UNSAID for value in behaviour):
             pairs = zip(behaviour, final_observations(), strict=True)
             behaviour = [last if value is UNSAID else value for value, last in pairs]
         behaviours = as_numbers(
             final_observations() if behaviour is None else behaviour, "behaviour"
         )
+        fitness = returns
+        if self.fitness is not None:
+            stated = _stated("fitness", self.fitness, *source)
+            fitness = _one_each("fitness", stated, count, np.nan).astype(float)
+        success = _one_each("solved", _stated("solved", self.solved, *source), count, UNSTATED)
+        viable = _one_each("criterion", _stated("criterion", self.criterion, *source), count, 1.0)
         return Episodes(
-            fitness=returns if self.fitness is None else one_each("fitness", np.nan),
+            fitness=fitness,
             behaviour=behaviours.reshape(count, -1),
-            success=one_each("solved", UNSTATED),
-            viable=one_each("criterion", 1.0) != 0,
+            success=success,
+            viable=viable.astype(bool),
             steps=steps,
-            info=dict(info),
+            info=info,
             returns=returns,
             behaviour_is_observation=behaviour is None,
             each=episodes,
         )
 
 
-def _one_each(name: str, values: Sequence[Any] | np.ndarray, otherwise: float) -> np.ndarray:
+def _stated(
+    name: str,
+    measure: Measure | None,
+    info: dict[str, np.ndarray],
+    episodes: Callable[[], Sequence[Episode]],
+    complete: bool,
+) -> Values | None:
+    if callable(measure):
+        return [measure(episode) for episode in episodes()]
+    keys = (measure,) if measure else USUAL_KEYS[name]
+    for key in keys:
+        if key in info:
+            return info[key]
+    if measure:
+        return [_entry(episode.info, measure, name) for episode in episodes()]
+    return None if complete else _mentions([episode.info for episode in episodes()], keys)
+
+
+def _one_each(name: str, values: Values | None, count: int, otherwise: float) -> np.ndarray:
+    if values is None:
+        return np.full(count, otherwise)
+    if isinstance(values, np.ndarray) and values.dtype == bool and values.ndim == 1:
+        return values
     said = [row for row, value in enumerate(values) if value is not UNSAID]
     numbers = as_numbers([values[row] for row in said], name).reshape(len(said), -1)
     wrong = np.full(len(said), numbers.shape[1] != 1)
@@ -97,7 +106,7 @@ def _one_each(name: str, values: Sequence[Any] | np.ndarray, otherwise: float) -
     if wrong.any():
         wanted = "one number" if name == "fitness" else "true or false"
         raise SearchError(f"the {name} must be {wanted}, not {values[said[wrong.argmax()]]!r:.60}")
-    column = np.full(len(values), otherwise)
+    column = np.full(count, otherwise)
     column[said] = numbers[:, 0]
     return column
 

@@ -1,65 +1,61 @@
 """Recent episodes by network and first state. A quarter of children compute what a parent did."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
+from search.compiled.bits import copy_into
 from search.compiled.jit import compiled, inlined
 from search.genomes.network import Networks
 
 BYTES = 2**22
 SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
-
-class Entries(NamedTuple):
-    """A row for each episode."""
-
-    keys: np.ndarray
-    states: np.ndarray
-    steps: np.ndarray
+Entries = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Keys, final states and steps, with a row for each episode."""
 
 
 class Memo:
     """A new entry replaces whichever has its slot: forgetting costs time, and changes nothing."""
 
     def __init__(self, fields: int) -> None:
-        slots = BYTES // (8 * fields) + 1
-        self.known = Entries(
-            np.zeros(slots, np.uint64), np.zeros((slots, fields)), np.zeros(slots, np.int64)
+        slots = 1 << (BYTES // (8 * fields)).bit_length()
+        self.known = (
+            np.zeros(slots, np.uint64),
+            np.zeros((slots, fields)),
+            np.zeros(slots, np.int64),
         )
 
     def recall(self, networks: Networks, states: np.ndarray, steps: np.ndarray) -> np.ndarray:
         """Replace each known episode's first state by its last. Returns every episode's key."""
-        batch = Entries(np.empty(len(steps), np.uint64), states, steps)
-        _recall(networks.nodes, networks.links, networks.starts, batch, self.known)
-        return batch.keys
+        keys = np.empty(len(steps), np.uint64)
+        _recall(networks.nodes, networks.links, networks.starts, (keys, states, steps), self.known)
+        return keys
 
     def remember(self, keys: np.ndarray, states: np.ndarray, steps: np.ndarray) -> None:
-        _remember(Entries(keys, states, steps), self.known)
+        _remember((keys, states, steps), self.known)
 
 
 @compiled
 def _recall(
     nodes: np.ndarray, links: np.ndarray, starts: np.ndarray, batch: Entries, known: Entries
 ) -> None:
-    networks = len(starts) - 1
-    episodes = len(batch.keys) // networks
+    (keys, states, _), networks = batch, len(starts) - 1
+    episodes = len(keys) // networks
     for episode in range(episodes):  # every network plays from the same first states
-        batch.keys[episode] = _state_key(batch.states[episode])
+        keys[episode] = _state_key(states[episode])
     for network in range(networks - 1, -1, -1):  # so that those keys are the last to be replaced
-        key = _network_key(nodes[starts[network] : starts[network + 1]], links)
+        key = _network_key(nodes, starts[network], starts[network + 1], links)
         for episode in range(episodes):
-            batch.keys[network * episodes + episode] = _mix(key, batch.keys[episode])
-    for row in range(len(batch.keys)):
-        slot = _slot(batch.keys[row], known)
-        if known.keys[slot] == batch.keys[row]:
+            keys[network * episodes + episode] = _mix(key, keys[episode])
+    for row in range(len(keys)):
+        slot = _slot(keys[row], known)
+        if known[0][slot] == keys[row]:
             _copy(known, slot, batch, row)
 
 
 @compiled
 def _remember(batch: Entries, known: Entries) -> None:
-    for row in range(len(batch.keys)):
-        _copy(batch, row, known, _slot(batch.keys[row], known))
+    for row in range(len(batch[0])):
+        _copy(batch, row, known, _slot(batch[0][row], known))
 
 
 @inlined
@@ -71,15 +67,17 @@ def _state_key(state: np.ndarray) -> np.uint64:
 
 
 @inlined
-def _network_key(nodes: np.ndarray, links: np.ndarray) -> np.uint64:
-    key = SCRAMBLE
-    for slot in range(len(nodes)):
+def _network_key(nodes: np.ndarray, first: int, last: int, links: np.ndarray) -> np.uint64:
+    """A sum, whose terms need not wait in turn. So each says where in the network it belongs."""
+    key, base = SCRAMBLE, np.int64(nodes[first].first)
+    for slot in range(first, last):
         node = nodes[slot]
-        kind = np.uint64(node.activation << 8 | node.aggregation)
-        total = _mix(_mix(_scrambled(node.response), kind), _scrambled(node.bias))
-        for link in range(node.first, node.last):  # a sum, whose terms need not wait in turn
-            total += _mix(_scrambled(links[link].weight), links[link].source)
-        key = _mix(key, total)
+        kind = np.int64(node.activation) << 8 | node.aggregation
+        place = (slot - first) << 40 | (node.last - base) << 16 | kind
+        key += _mix(_mix(_scrambled(node.response), np.uint64(place)), _scrambled(node.bias))
+    for link in range(base, np.int64(nodes[last - 1].last)):
+        place = (link - base) << 32 | links[link].source
+        key += _mix(_scrambled(links[link].weight), np.uint64(place))
     return key
 
 
@@ -96,12 +94,12 @@ def _mix(key: np.uint64, word: np.uint64) -> np.uint64:
 
 
 @inlined
-def _slot(key: np.uint64, known: Entries) -> Any:
-    return np.int64(key % np.uint64(len(known.keys)))
+def _slot(key: np.uint64, known: Entries) -> int:
+    return int(np.int64(key)) & (len(known[0]) - 1)
 
 
 @inlined
 def _copy(source: Entries, row: int, target: Entries, place: int) -> None:
-    target.keys[place], target.steps[place] = source.keys[row], source.steps[row]
-    for field in range(source.states.shape[1]):
-        target.states[place, field] = source.states[row, field]
+    (keys, states, steps), (to_keys, to_states, to_steps) = source, target
+    to_keys[place], to_steps[place] = keys[row], steps[row]
+    copy_into(to_states[place], 0, states[row])

@@ -5,6 +5,7 @@ from typing import overload
 
 import numpy as np
 
+from search.compiled.bits import copy_into, window
 from search.compiled.jit import compiled, inlined
 from search.genomes.genes import BIAS, GENE, Shape, Table
 from search.genomes.genome import Genome
@@ -30,21 +31,21 @@ class Genomes(Table):
     @overload
     def __getitem__(self, rows: Rows) -> "Genomes": ...
     def __getitem__(self, rows: int | Rows) -> "Genome | Genomes":
-        if isinstance(rows, int | np.integer):
+        if isinstance(rows, np.ndarray) and rows.dtype.kind != "b":
+            spans = self.spans.take(rows, 0)  # faster than indexing
+        elif isinstance(rows, int | np.integer):
             first, last = self.spans[rows]
             return Genome(self.genes[first:last].copy(), self.shape)
-        if isinstance(rows, np.ndarray) and rows.dtype != bool:
-            spans = self.spans.take(rows, 0)  # faster than indexing
         else:
             spans = self.spans[rows].copy()
         return Genomes(self.genes, spans, self.shape, self.born[rows])
 
     def __add__(self, other: "Genomes") -> "Genomes":
         """Both in a new table, without the genes that neither uses."""
-        genes, spans = _join(
-            self.genes.view(np.uint8), self.spans, other.genes.view(np.uint8), other.spans
+        genes, spans, born = _join(
+            (self.genes, self.spans, self.born), (other.genes, other.spans, other.born)
         )
-        return Genomes(genes.view(GENE), spans, self.shape, np.concatenate((self.born, other.born)))
+        return Genomes(genes, spans, self.shape, born)
 
     def __repr__(self) -> str:
         return f"<{len(self)} genomes: {self.shape.inputs} inputs, {self.shape.outputs} outputs>"
@@ -62,42 +63,38 @@ class Genomes(Table):
         return _count_links(self.genes, self.spans)
 
 
-_GENE_BYTES = GENE.itemsize
-
-
 @compiled
-def _join(
-    first: np.ndarray, first_spans: np.ndarray, second: np.ndarray, second_spans: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    spans = np.empty((len(first_spans) + len(second_spans), 2), np.int64)
-    row = end = 0
-    for old in (first_spans, second_spans):
-        for index in range(len(old)):
-            spans[row, 0] = end
-            end += old[index, 1] - old[index, 0]
-            spans[row, 1] = end
-            row += 1
-    joined = np.empty(end * _GENE_BYTES, np.uint8)
-    row = 0
-    for data, old in ((first, first_spans), (second, second_spans)):
-        for index in range(len(old)):
-            part = data[old[index, 0] * _GENE_BYTES : old[index, 1] * _GENE_BYTES]
-            _copy(part, joined[spans[row, 0] * _GENE_BYTES :])
-            row += 1
-    return joined, spans
+def _join(first: tuple, second: tuple) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each is (genes, spans, born)."""
+    total = 0
+    for old in (first[1], second[1]):
+        for row in range(len(old)):
+            total += old[row, 1] - old[row, 0]
+    count = len(first[1]) + len(second[1])
+    joined = np.empty(total, GENE), np.empty((count, 2), np.int64), np.empty(count, np.int64)
+    _append(second, joined, len(first[1]), _append(first, joined, 0, 0))
+    return joined
 
 
 @inlined
-def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    # Slice assignment takes seconds to compile, and runs slower than this loop.
-    for index in range(len(source)):
-        target[index] = source[index]
+def _append(part: tuple, joined: tuple, rows: int, end: int) -> int:
+    """After so many `rows`, whose genes `end` there. Returns the new end."""
+    (genes, spans, born), (all_genes, all_spans, all_born) = part, joined
+    for row in range(len(spans)):
+        genome = window(genes, spans[row, 0], spans[row, 1])
+        copy_into(all_genes, end, genome)
+        all_spans[rows + row, 0], all_spans[rows + row, 1] = end, end + len(genome)
+        all_born[rows + row] = born[row]
+        end += len(genome)
+    return end
 
 
 @compiled
 def _count_links(genes: np.ndarray, spans: np.ndarray) -> np.ndarray:
-    links = np.zeros(len(spans), np.int64)
+    links = np.empty(len(spans), np.int64)
     for row in range(len(spans)):
+        count = 0
         for index in range(spans[row, 0], spans[row, 1]):
-            links[row] += genes[index].enabled & (genes[index].source > BIAS)
+            count += genes[index].enabled & (genes[index].source > BIAS)
+        links[row] = count
     return links

@@ -23,6 +23,7 @@ _pack_gene = struct.Struct("=iid?").pack  # twice as fast as NumPy's reading of 
 ACTIVATION, AGGREGATION, RESPONSE, BIAS = range(-(2**31), -(2**31) + 4)
 MAX_NODE = 2**30
 MAX_GENES = 1_000_000
+LOW_WORD, SIGN = 2**32 - 1, 2**31
 
 
 class Shape(NamedTuple):
@@ -81,4 +82,10 @@ def check_size(genes: int) -> None:
 @inlined
 def identity(gene: Any) -> int:
     """A number that sorts as (target, source) does."""
-    return (np.int64(gene.target) << 32) + gene.source
+    # (target << 32) + source, in a form that the compiler reads with one load.
+    return int((np.int64(gene.target) << 32 | np.int64(gene.source) & LOW_WORD) ^ SIGN) - SIGN
+
+
+@inlined
+def put(gene: Any, source: int, target: int, value: float, enabled: bool) -> None:
+    gene.source, gene.target, gene.value, gene.enabled = source, target, value, enabled

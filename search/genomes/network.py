@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from search.compiled.bits import fused
+from search.compiled.bits import fused, window
 from search.compiled.jit import compiled, inlined
 from search.genomes.functions import CENTRED, SIGMOID, SUM, activate, aggregate, can_blend
-from search.genomes.genes import ACTIVATION, AGGREGATION, BIAS, RESPONSE, Table
+from search.genomes.genes import ACTIVATION, AGGREGATION, BIAS, RESPONSE, Table, identity
 
-# Indices are unsigned, which spares numba a test for negative ones at every use.
 NODE = np.dtype(
     [
         *((name, np.uint32) for name in ("first", "last", "activation", "aggregation")),
@@ -22,9 +21,17 @@ NODE = np.dtype(
         ("response", float),
     ]
 )
-LINK = np.dtype([("source", np.uint64), ("weight", float)])
-UNSEEN, SEEN = -2, -1
-WAITING, NEXT_GENE = range(2)  # the rows of a depth-first stack
+LINK = np.dtype([("source", np.int64), ("weight", float)])
+# A genome's nodes while it is expressed. Their genes from `inner` on are links from other nodes.
+# `reader` and `next_gene` are a depth-first stack, and `order` lists the nodes as they leave it.
+LISTED = np.dtype(
+    [
+        (name, np.int64)
+        for name in ("id", "first", "inner", "last", "slot", "reader", "next_gene", "order")
+    ]
+)
+UNSEEN, SEEN = -2, -1  # in place of a slot
+NOBODY = -1
 
 
 class Networks(NamedTuple):
@@ -52,25 +59,19 @@ def _express(
         longest = max(longest, spans[row, 1] - spans[row, 0])
     nodes, links = np.empty(total + outputs * len(spans), NODE), np.empty(total, LINK)
     starts, plain = np.empty(len(spans) + 1, np.int64), np.empty(len(spans), np.bool_)
-    scratch = np.empty((7, longest + outputs + 1), np.int64)
-    ids, firsts, feeds, slots, order = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
-    stack = scratch[5:]
+    listed, feeds = np.empty(longest + outputs + 1, LISTED), np.empty(longest, np.int64)
     starts[0] = link = 0
     for row in range(len(spans)):
-        genome = genes[spans[row, 0] : spans[row, 1]]
-        count = _list_nodes(genome, outputs, ids, firsts)
-        _find_sources(genome, ids[:count], feeds)
-        used = _trace_back(outputs, firsts, feeds, slots[:count], stack, order)
-        own = nodes[starts[row] : starts[row] + used]
-        plain[row] = True
+        genome = window(genes, spans[row, 0], spans[row, 1])
+        count = _list_nodes(genome, outputs, listed)
+        used = _trace_back(genome, outputs, listed, count, feeds)
+        own, plain[row] = window(nodes, starts[row], starts[row] + used), True
         for index in range(count):
-            if slots[index] >= 0:
-                node = own[slots[index]]
-                node.next = slots[order[slots[index]]]
-                first, last = firsts[index], firsts[index + 1]
-                link = _wire(
-                    node, genome[first:last], feeds[first:last], slots, inputs, links, link
-                )
+            slot = listed[index].slot
+            if slot >= 0:
+                node = own[slot]
+                node.next = listed[listed[slot].order].slot
+                link = _wire(node, genome, listed, index, feeds, inputs, links, link)
                 if not can_blend(node.activation) or node.aggregation != SUM or node.response != 1:
                     plain[row] = False
         starts[row + 1] = starts[row] + used
@@ -78,71 +79,61 @@ def _express(
 
 
 @inlined
-def _list_nodes(genome: np.ndarray, outputs: int, ids: np.ndarray, firsts: np.ndarray) -> int:
-    """List the outputs and every other target, with where the genes of each begin."""
-    count = 0
-    for gene in range(len(genome)):
-        target = genome[gene].target
-        while count == 0 or ids[count - 1] != target:
-            ids[count], firsts[count] = count if count < outputs else target, gene
-            count += 1
-    for output in range(count, outputs):
-        ids[output], firsts[output] = output, len(genome)
-    count = max(count, outputs)
-    firsts[count] = len(genome)
+def _list_nodes(genome: np.ndarray, outputs: int, listed: np.ndarray) -> int:
+    """List the outputs and every other target, with where the genes of each lie."""
+    count = gene = 0
+    while count < outputs or gene < len(genome):
+        entry = listed[count]
+        target = count if count < outputs else genome[gene].target
+        entry.id, entry.first, entry.slot = target, gene, UNSEEN
+        while gene < len(genome) and identity(genome[gene]) < target << 32:
+            gene += 1
+        entry.inner = entry.next_gene = gene
+        while gene < len(genome) and genome[gene].target == target:
+            gene += 1
+        entry.last = gene
+        count += 1
     return count
 
 
 @inlined
-def _find_sources(genome: np.ndarray, ids: np.ndarray, feeds: np.ndarray) -> None:
-    """For each gene, the listed node that it reads from, or -1."""
-    for index in range(len(genome)):
-        gene = genome[index]
-        feeds[index] = -1
-        if gene.source >= 0 and gene.enabled:
-            place, size = np.uint64(0), np.uint64(len(ids))
-            while size > 1:
-                half = size >> np.uint64(1)
-                place += half if ids[place + half] <= gene.source else np.uint64(0)
-                size -= half
-            feeds[index] = place
+def _find(listed: np.ndarray, count: int, node: int) -> int:
+    place = 0
+    while count > 1:
+        half = count >> 1
+        place += half if listed[place + half].id <= node else 0
+        count -= half
+    return place
 
 
 @inlined
 def _trace_back(
-    outputs: int,
-    firsts: np.ndarray,
-    feeds: np.ndarray,
-    slots: np.ndarray,
-    stack: np.ndarray,
-    order: np.ndarray,
+    genome: np.ndarray, outputs: int, listed: np.ndarray, count: int, feeds: np.ndarray
 ) -> int:
-    """Give a slot to each node that an output depends on, and `order` them sources first."""
-    for index in range(len(slots)):
-        slots[index] = UNSEEN
+    """Give a slot to each node that an output depends on, and order them sources first.
+
+    It also finds the listed node that `feeds` each of their links from a node.
+    """
     finished = 0
     for output in range(outputs):
-        depth = np.int64(slots[output] == UNSEEN)
-        stack[WAITING, 0], stack[NEXT_GENE, 0] = output, firsts[output]
-        while depth:
-            node = stack[WAITING, depth - 1]
-            slots[node] = SEEN
-            for gene in range(stack[NEXT_GENE, depth - 1], firsts[node + 1]):
-                if feeds[gene] >= 0 and slots[feeds[gene]] == UNSEEN:
-                    stack[NEXT_GENE, depth - 1] = gene + 1
-                    stack[WAITING, depth], stack[NEXT_GENE, depth] = (
-                        feeds[gene],
-                        firsts[feeds[gene]],
-                    )
-                    depth += 1
-                    break
+        node = output if listed[output].slot == UNSEEN else NOBODY
+        listed[output].slot, listed[output].reader = SEEN, NOBODY
+        while node != NOBODY:
+            entry = listed[node]
+            for gene in range(entry.next_gene, entry.last):
+                if genome[gene].enabled:
+                    feeds[gene] = source = _find(listed, count, genome[gene].source)
+                    if listed[source].slot == UNSEEN:
+                        listed[source].slot, listed[source].reader = SEEN, node
+                        entry.next_gene, node = gene + 1, source
+                        break
             else:
-                order[finished] = node
-                finished, depth = finished + 1, depth - 1
+                listed[finished].order = node
+                finished, node = finished + 1, entry.reader
     used = 0
-    for index in range(len(slots)):
-        if slots[index] == SEEN:
-            slots[index] = used
+    for index in range(count):
+        if listed[index].slot == SEEN:
+            listed[index].slot = used
             used += 1
     return used
 
@@ -150,35 +141,44 @@ def _trace_back(
 @inlined
 def _wire(
     node: Any,
-    genes: np.ndarray,
+    genome: np.ndarray,
+    listed: np.ndarray,
+    index: int,
     feeds: np.ndarray,
-    slots: np.ndarray,
     inputs: int,
     links: np.ndarray,
     link: int,
 ) -> int:
+    first, inner = listed[index].first, listed[index].inner
     node.first, node.activation, node.aggregation = link, SIGMOID, SUM
     node.bias, node.response = 0.0, 1.0
-    for index in range(len(genes)):
-        gene = genes[index]
-        if not gene.enabled:
-            continue
-        if gene.source > BIAS:
-            # Inputs lie in reverse, so that a node's links stay sorted by where they read.
-            place = inputs + (gene.source if gene.source < 0 else slots[feeds[index]])
-            wire = links[np.uint64(link)]
-            wire.source, wire.weight = place, gene.value
+    while first < inner and genome[first].source <= BIAS:
+        if genome[first].enabled:
+            _set_trait(node, genome[first])
+        first += 1
+    # Inputs lie in reverse, so that a node's links stay sorted by where they read.
+    for gene in range(first, inner):
+        links[link].source, links[link].weight = inputs + genome[gene].source, genome[gene].value
+        link += genome[gene].enabled
+    for gene in range(inner, listed[index].last):
+        if genome[gene].enabled:
+            source = inputs + listed[feeds[gene]].slot
+            links[link].source, links[link].weight = source, genome[gene].value
             link += 1
-        elif gene.source == BIAS:
-            node.bias = gene.value
-        elif gene.source == RESPONSE:
-            node.response = gene.value
-        elif gene.source == ACTIVATION:
-            node.activation = gene.value
-        elif gene.source == AGGREGATION:
-            node.aggregation = gene.value
     node.last = link
     return link
+
+
+@inlined
+def _set_trait(node: Any, gene: Any) -> None:
+    if gene.source == BIAS:
+        node.bias = gene.value
+    elif gene.source == RESPONSE:
+        node.response = gene.value
+    elif gene.source == ACTIVATION:
+        node.activation = gene.value
+    elif gene.source == AGGREGATION:
+        node.aggregation = gene.value
 
 
 @inlined

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from search.compiled.bits import window
 from search.compiled.jit import compiled, inlined
 from search.genomes.batch import Genomes
 from search.genomes.functions import SUM
-from search.genomes.genes import AGGREGATION, BIAS, GENE, RESPONSE
+from search.genomes.genes import AGGREGATION, BIAS, GENE, RESPONSE, put
 from search.parts import State
 
 
@@ -49,32 +50,33 @@ def _rewire(
             last = first + 1
             while last < spans[row, 1] and genes[last].target == genes[first].target:
                 last += 1
-            end += _rewire_node(genes[first:last], rewired[end:], gain, shift)
+            end = _rewire_node(window(genes, first, last), rewired, end, gain, shift)
             first = last
         new_spans[row, 1] = end
     return rewired[:end], new_spans
 
 
 @inlined
-def _rewire_node(node: np.ndarray, into: np.ndarray, gain: np.ndarray, shift: np.ndarray) -> int:
-    """Returns how many genes it wrote."""
-    offset, size = _offset(node, shift), 0
+def _rewire_node(
+    node: np.ndarray, into: np.ndarray, end: int, gain: np.ndarray, shift: np.ndarray
+) -> int:
+    """Write its genes from `into[end]` on, and return the new end."""
+    offset = _offset(node, shift)
     for index in range(len(node)):
-        source = node[index].source
-        into[size] = node[index]
-        if offset != 0.0 and source >= BIAS:
-            bias = into[size]
-            had_bias = source == BIAS and bias.enabled
-            bias.source, bias.enabled = BIAS, True
-            bias.value = offset + (bias.value if had_bias else 0.0)
+        gene = node[index]
+        source, value, enabled = gene.source, gene.value, gene.enabled
+        if source >= BIAS and offset != 0.0:
+            if source == BIAS:
+                value, enabled = offset + (value if enabled else 0.0), True
+            else:
+                put(into[end], BIAS, gene.target, offset, True)
+                end += 1
             offset = 0.0
-            if source > BIAS:
-                size += 1
-                into[size] = node[index]
         if BIAS < source < 0:
-            into[size].value *= gain[-1 - source]
-        size += 1
-    return size
+            value *= gain[-1 - source]
+        put(into[end], source, gene.target, value, enabled)
+        end += 1
+    return end
 
 
 @inlined

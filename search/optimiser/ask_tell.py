@@ -31,6 +31,7 @@ from search.pool import (
     Strategy,
     check_behaviour_size,
 )
+from search.reductions import largest
 from search.storage import catalogue, checkpoint
 from search.strategies.novelty import ComparesBehaviour
 
@@ -186,8 +187,8 @@ class Optimiser:
         score, viable, restart = self.judge(pool)
         bred = self._as_bred(pool)
         survivors = self.engine.tell(bred, score, viable)
-        fittest = int(outcomes.fitness.argmax())
-        if outcomes.fitness[fittest] > state.best_fitness:
+        if largest(outcomes.fitness) > state.best_fitness:
+            fittest = int(outcomes.fitness.argmax())
             state.best = state.asked.genomes[[fittest]].compact()
             state.best_fitness = float(outcomes.fitness[fittest])
         if state.descent is not None:
@@ -223,7 +224,7 @@ class Optimiser:
     def _breed(self) -> Brood:
         state, order = self.state, self.state.order
         living = state.pool if order is None else None
-        brood = self.engine.ask(living and self._as_bred(living))
+        brood = self.engine.ask(None if living is None else self._as_bred(living))
         genomes, children = brood.genomes, len(brood.parents)
         if state.scaling is not None:
             genomes = state.scaling.folded(genomes)
@@ -231,8 +232,9 @@ class Optimiser:
                 genomes = order.genomes[: len(genomes)] + genomes[len(order.genomes) :]
         if state.uncentred:
             genomes = Genomes(uncentred(genomes.genes), genomes.spans, genomes.shape, genomes.born)
-        born = np.arange(state.evaluations + 1, state.evaluations + 1 + len(genomes))
-        born[children:] = genomes.born[children:]
+        born = np.arange(state.evaluations + 1, state.evaluations + 1 + len(genomes.born))
+        if children < len(born):
+            born[children:] = genomes.born[children:]
         return Brood(genomes.named(born), brood.parents)
 
     def _restart(self, order: Restart) -> None:

@@ -4,6 +4,8 @@ import numpy as np
 
 from search.pool import Brood, Facts, Outcomes, Pool
 
+ONCE = np.ones(1, np.int64)
+
 
 def gather(
     elders: Pool | None,
@@ -16,30 +18,31 @@ def gather(
     facts: Facts,
 ) -> Pool:
     """The elders and then the children. `outcomes` may cover only the start of the brood."""
-    children = min(len(brood.parents), len(outcomes))
+    size = len(outcomes.fitness)
+    children = min(len(brood.parents), size)
     genomes, parents, members = brood.genomes, brood.parents, outcomes
-    if children < len(genomes):
+    if children < len(genomes.born):
         genomes, parents = genomes[:children], parents[:children]
         members = outcomes.take(np.arange(children))
-    plays = np.ones(children, np.int64)
+    columns, plays = members.columns(), ONCE.repeat(children)
     if elders is not None:
-        genomes, members = elders.genomes + genomes, elders + members
+        genomes, columns = elders.genomes + genomes, elders.joined(members)
         parents = np.concatenate((elders.parents, parents))
         plays = np.concatenate((elders.plays, plays))
     pool = Pool(
-        *members.columns(),
+        *columns,
         genomes=genomes,
         born=genomes.born,
         parents=parents,
         plays=plays,
-        new=genomes.born > evaluations - len(outcomes),
+        new=genomes.born > evaluations - size,
         evaluations=evaluations,
         population=population,
         rng=rng,
         facts=facts,
     )
-    if children < len(outcomes):
-        again = np.arange(children, len(outcomes))
+    if children < size:
+        again = np.arange(children, size)
         _blend(pool, pool.born.searchsorted(brood.genomes.born[again]), outcomes.take(again))
     return pool
 

@@ -10,6 +10,7 @@ from search.genomes.batch import Genomes
 from search.optimiser.restarts import GROWTH, Attempt, Restarts
 from search.parts import is_ours
 from search.pool import Pool, Restart, Strategy, Verdict
+from search.reductions import all_finite
 
 
 @runtime_checkable
@@ -40,6 +41,7 @@ class Judge:
     def __init__(self, strategy: Strategy, patience: int, growth: float = GROWTH) -> None:
         self.strategy = check_strategy(strategy)
         self.state = Restarts(patience, Attempt(), growth=growth)
+        self._ours = is_ours(strategy)
         self._report = strategy.report if isinstance(strategy, Reporting) else dict
 
     def __call__(self, pool: Pool) -> Judgement:
@@ -56,17 +58,17 @@ class Judge:
         return {"restarts": self.state.count, **self._report()}
 
     def _verdict(self, pool: Pool) -> Judgement:
-        if not is_ours(self.strategy):  # a copy, in case it writes to the columns
+        if not self._ours:  # a copy, in case it writes to the columns
             pool = pool.take(np.arange(len(pool)))
         verdict, name = self.strategy.judge(pool), type(self.strategy).__name__
         if not isinstance(verdict, Verdict):
             raise SearchError(f"{name}.judge must return a Verdict, not {type(verdict).__name__}")
-        size = len(pool)
+        size = len(pool.born)
         score = np.ascontiguousarray(verdict.score, float)
         viable = np.ones(size, bool) if verdict.viable is None else np.array(verdict.viable, bool)
         if not score.shape == viable.shape == (size,):
             raise SearchError(f"{name}.judge must give one score for each of {size} members")
-        if not np.isfinite(score).all():
+        if not all_finite(score):
             raise SearchError(f"{name}.judge gave a score that is not finite")
         if isinstance(verdict.restart, Genomes):
             return Judgement(score, viable, Restart(verdict.restart))

@@ -43,8 +43,11 @@ class Budget(msgspec.Struct, frozen=True):
         )
 
     def allows(self, spent: Spent) -> bool:
-        limits = self.evaluations, self.steps, self.seconds
-        return all(limit is None or used < limit for limit, used in zip(limits, spent, strict=True))
+        return (
+            (self.evaluations is None or spent.evaluations < self.evaluations)
+            and (self.steps is None or spent.steps < self.steps)
+            and (self.seconds is None or spent.seconds < self.seconds)
+        )
 
 
 def _count(name: str, value: float | None) -> int | None:

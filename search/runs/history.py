@@ -8,6 +8,7 @@ import numpy as np
 
 from search.parts import State
 from search.pool import Outcomes
+from search.reductions import count, largest
 
 MOST_END_POINTS = 4096
 
@@ -28,10 +29,9 @@ class History(State):
         return self.columns["evaluations"][-1] if self.columns else 0
 
     def add(self, row: Mapping[str, Any]) -> None:
-        length = len(self.columns.get("evaluations", ()))
-        for name in row:
-            if name not in self.columns:
-                self.columns[name] = [None] * length
+        if row.keys() != self.columns.keys():
+            length = len(self.columns.get("evaluations", ()))
+            self.columns |= {name: [None] * length for name in row if name not in self.columns}
         for name, column in self.columns.items():
             column.append(row.get(name))
         self.judged = self.viable = 0
@@ -45,22 +45,23 @@ class History(State):
 
     def count_viable(self, viable: np.ndarray) -> None:
         self.judged += len(viable)
-        self.viable += int(np.count_nonzero(viable))
+        self.viable += count(viable)
 
     def viable_share(self, unjudged: np.ndarray | None = None) -> float:
         """Among the newcomers since the last row, or else that row's own."""
         judged, viable = self.judged, self.viable
         if unjudged is not None:
-            judged, viable = judged + len(unjudged), viable + int(np.count_nonzero(unjudged))
+            judged, viable = judged + len(unjudged), viable + count(unjudged)
         return viable / judged if judged else self.columns["viable"][-1]
 
     def sample(self, outcomes: Outcomes, before: int) -> None:
         """Keep every `stride`-th individual's end point. `before` were evaluated before these."""
-        self.best_fitness = max(self.best_fitness, float(outcomes.fitness.max()))
-        rows = slice(-before % self.stride, None, self.stride)
-        ends = outcomes.info.get("final_position", outcomes.behaviour).reshape(len(outcomes), -1)
-        sampled = zip(ends[rows, :2].tolist(), outcomes.viable[rows].tolist(), strict=True)
-        self.points += [(end[0], end[-1], viable) for end, viable in sampled]
+        self.best_fitness = max(self.best_fitness, largest(outcomes.fitness))
+        ends, size = outcomes.info.get("final_position", outcomes.behaviour), len(outcomes.fitness)
+        width = ends.size // size
+        for row in range(-before % self.stride, size, self.stride):
+            x, y = ends.item(row * width), ends.item(row * width + (width > 1))
+            self.points.append((x, y, outcomes.viable.item(row)))
         while len(self.points) > MOST_END_POINTS:
             self.points, self.stride = self.points[::2], self.stride * 2
 

@@ -1,5 +1,6 @@
 """The one loop: ask the optimiser, evaluate, show the referee, tell."""
 
+import math
 import time
 from typing import Any
 
@@ -16,6 +17,7 @@ from search.genomes.scaling import Scaling
 from search.optimiser.ask_tell import Optimiser
 from search.parts import State
 from search.pool import Outcomes, Pool, check_behaviour_size
+from search.reductions import count, total
 from search.runs.budget import Budget, Spent
 from search.runs.history import History
 from search.storage.checkpoint import Checkpoint
@@ -93,7 +95,8 @@ class Loop:
 
     @property
     def evaluations(self) -> int:
-        return self.optimiser.evaluations + len(self.state.measured or ())
+        told, measured = self.optimiser.state.evaluations, self.state.measured
+        return told if measured is None else told + len(measured)
 
     @property
     def spent(self) -> Spent:
@@ -111,97 +114,104 @@ class Loop:
         return self.state.measured is None
 
     def has_more(self, budget: Budget) -> bool:
-        solved = self.referee.state.solved_at is not None and self.between_batches
-        if solved and budget.stop_when_solved:
+        solved = self.referee.state.solved_at is not None
+        if budget.stop_when_solved and solved and self.between_batches:
             return False
         return budget.allows(self.spent) or not self.evaluations
 
     def advance(self, budget: Budget) -> None:
         """Evaluate a batch, or a slice of one. Where the slices fall changes no result."""
-        state, began = self.state, time.perf_counter()
+        state, began, spent = self.state, time.perf_counter(), self.spent
         batch = self._batch()
-        done = len(state.measured or ())
-        size = self._slice_size(budget, len(batch) - done)
+        whole, done = len(batch), len(state.measured or ())
+        size = self._slice_size(budget, spent, whole - done)
         record = state.watching and done < WATCHED
         if record and self.evaluator.backend.sliceable:
             size = min(size, WATCHED - done)
-        genomes = batch if size == len(batch) else batch[done : done + size]
+        genomes = batch if size == whole else batch[done : done + size]
         rows, error = self.evaluator.evaluate(genomes, state.seeds, record)
         self._seconds_each = (time.perf_counter() - began) / size
         if rows is not None:
-            self._take(rows, budget, record)
+            measured = self._take(rows, budget, spent, record)
+            if len(measured) == whole:
+                self._select(batch, measured)
         state.seconds += time.perf_counter() - began
         if error is not None:
             raise error
 
     def _batch(self) -> Genomes:
         state = self.state
-        if self.optimiser.state.asked is None:
-            self.torn = True
-            self.optimiser.ask()
-            repeats = self.optimiser.engine.repeats if self.referee.state.noisy else 1
-            state.seeds = self.evaluator.draw_seeds(state.rng, repeats * self.evaluator.episodes)
-            state.watching = bool(state.senses and state.searched_steps >= state.senses.next_watch)
-            self.torn = False
-        return self.optimiser.ask()
+        if self.optimiser.state.asked is not None:
+            return self.optimiser.ask()
+        self.torn = True
+        batch = self.optimiser.ask()
+        repeats = self.optimiser.engine.repeats if self.referee.state.noisy else 1
+        state.seeds = self.evaluator.draw_seeds(state.rng, repeats * self.evaluator.episodes)
+        state.watching = bool(state.senses and state.searched_steps >= state.senses.next_watch)
+        self.torn = False
+        return batch
 
-    def _slice_size(self, budget: Budget, left: int) -> int:
-        state, spent = self.state, self.spent
+    def _slice_size(self, budget: Budget, spent: Spent, left: int) -> int:
+        state, backend = self.state, self.evaluator.backend
         size = left
         if budget.steps is not None:
             size = (budget.steps - spent.steps) // (state.longest_evaluation or budget.steps)
         if self._seconds_each is None:
             size = 1
         else:
-            seconds = min(SLICE_SECONDS, (budget.seconds or np.inf) - spent.seconds)
+            seconds = min(SLICE_SECONDS, (budget.seconds or math.inf) - spent.seconds)
             size = min(size, int(seconds / self._seconds_each))
-        size = max(size, -(-self.evaluator.backend.width // len(state.seeds)))
-        size = size if self.evaluator.backend.sliceable else left
+        size = max(size, -(-backend.width // len(state.seeds))) if backend.sliceable else left
         if budget.evaluations is not None:
             size = min(size, budget.evaluations - spent.evaluations)
         return min(size, left)
 
-    def _take(self, rows: Episodes, budget: Budget, watched: bool) -> None:
+    def _take(self, rows: Episodes, budget: Budget, spent: Spent, watched: bool) -> Outcomes:
+        """Add these episodes to the batch so far, and return that."""
         state, each = self.state, len(self.state.seeds)
         outcomes = rows.averaged(each, self.evaluator.threshold)
-        if (known := state.measured or self.optimiser.pool) is not None:
+        known = self.optimiser.state.pool if state.measured is None else state.measured
+        if known is not None:
             check_behaviour_size(known.behaviour.shape[1], outcomes.behaviour.shape[1])
-        steps = rows.steps[: len(outcomes) * each].reshape(-1, each).sum(1)
-        if budget.steps is not None:  # the run ends at the evaluation that spends the budget
-            within = steps.cumsum().searchsorted(budget.steps - self.spent.steps) + 1
-            outcomes, steps = outcomes.take(np.arange(len(steps))[:within]), steps[:within]
-            state.longest_evaluation = max(state.longest_evaluation, int(steps.max()))
+        if budget.steps is not None:
+            outcomes = self._within(budget.steps - spent.steps, outcomes, rows)
+        size = len(outcomes)
         self.torn = True
         if watched and state.senses is not None:
             episodes = rows.each()
-            for row in range(
-                min(len(outcomes), WATCHED)
-            ):  # one episode each, taking the seeds in turn
-                episode = episodes[row * each + (self.evaluations + row) % each]
+            for row in range(min(size, WATCHED)):  # one episode each, taking the seeds in turn
+                episode = episodes[row * each + (spent.evaluations + row) % each]
                 state.senses.add(self.evaluator.flat_path(episode))
-        state.history.sample(outcomes, self.evaluations)
-        state.searched_steps += int(steps.sum()) + rows.idle_steps
+        state.history.sample(outcomes, spent.evaluations)
+        state.searched_steps += total(rows.steps[: size * each]) + rows.idle_steps
         state.behaviour_is_observation = rows.behaviour_is_observation
         state.measured = outcomes if state.measured is None else state.measured + outcomes
         self.torn = False
-        if len(state.measured) == len(self.optimiser.ask()):
-            self._select(state.measured)
+        return state.measured
 
-    def _select(self, outcomes: Outcomes) -> None:
-        state, optimiser = self.state, self.optimiser
+    def _within(self, steps_left: int, outcomes: Outcomes, rows: Episodes) -> Outcomes:
+        """The run ends at the evaluation that spends the budget."""
+        state, each = self.state, len(self.state.seeds)
+        steps = rows.steps[: len(outcomes) * each].reshape(-1, each).sum(1)
+        steps = steps[: steps.cumsum().searchsorted(steps_left) + 1]
+        state.longest_evaluation = max(state.longest_evaluation, int(steps.max()))
+        return outcomes.take(np.arange(len(steps)))
+
+    def _select(self, batch: Genomes, outcomes: Outcomes) -> None:
+        state, optimiser, referee = self.state, self.optimiser, self.referee
         self.torn = True
-        promising = bool(outcomes.solved.any())
-        self.referee.review(optimiser.ask(), outcomes, optimiser.evaluations, state.searched_steps)
+        promising = count(outcomes.solved) > 0
+        referee.review(batch, outcomes, optimiser.evaluations, state.searched_steps)
         self._update_facts()
         state.history.count_viable(optimiser.select(outcomes))
-        state.measured = None
-        if self.referee.state.noisy:
+        state.measured, evaluations = None, optimiser.evaluations
+        if referee.state.noisy:
             fitness = float(outcomes.fitness.mean())
-            self.referee.consider(optimiser.guess(), fitness, promising, optimiser.evaluations)
+            referee.consider(optimiser.guess(), fitness, promising, evaluations)
         turnover = optimiser.population if optimiser.engine.overlapping else 1
-        if self.evaluations // turnover > state.history.evaluations // turnover:
-            assert optimiser.pool is not None
-            state.history.add(self.figures(optimiser.pool, self.referee))
+        if evaluations // turnover > state.history.evaluations // turnover:
+            assert optimiser.state.pool is not None
+            state.history.add(self.figures(optimiser.state.pool, referee))
         self.torn = False
 
     def _update_facts(self) -> None:
@@ -243,15 +253,16 @@ class Loop:
 
     def figures(self, pool: Pool, referee: Referee) -> dict[str, Any]:
         """A row of the history."""
-        state = self.state
+        state, size = self.state, len(pool)
         unjudged = None if state.measured is None else state.measured.viable
+        mean_fitness = float(np.add.reduce(pool.fitness)) / size
         return {
             "evaluations": self.evaluations,
             "steps": state.searched_steps + referee.state.steps,
             "best_fitness": state.history.best_fitness,
             "champion_fitness": referee.state.fitness,
-            "mean_fitness": min(float(pool.fitness.sum()) / len(pool), state.history.best_fitness),
+            "mean_fitness": min(mean_fitness, state.history.best_fitness),
             "viable": state.history.viable_share(unjudged),
-            "links": int(pool.genomes.links.sum()) / len(pool),
+            "links": total(pool.genomes.links) / size,
             **self.optimiser.report(),
         }

@@ -1,13 +1,20 @@
-"""The archive of past behaviours, and each member's nearest neighbours in it and in the pool."""
+"""The archive of past behaviours, and each member's distance to its nearest neighbours."""
 
 import math
 
 import numpy as np
 
-from search.compiled.jit import compiled
+from search.compiled.jit import compiled, inlined
+from search.compiled.lanes import WIDTH
+from search.compiled.rows import as_lanes, new_table
 from search.growing import Growing
 from search.strategies.distance import Metric, between
-from search.strategies.neighbours import Tree, grow_tree, single_leaf, update_nearest
+from search.strategies.neighbours import aim, fill, scan, search
+from search.strategies.tree import NO_TREE, Tree, grow_tree
+
+UNKNOWN = -1
+Members = tuple[np.ndarray, np.ndarray]
+"""`born`, which rises, and behaviours. Together they tell who was here at the last call."""
 
 
 class Archive(Growing):
@@ -19,102 +26,149 @@ class Archive(Growing):
 
     def _forget_neighbours(self, units: np.ndarray | None) -> None:
         self._units = units
-        self._tree: Tree | None = None
+        self._tree: tuple[np.ndarray, ...] = NO_TREE
         self._members = np.empty(0, np.int64), np.empty((0, 0))
-        self._nearest, self._seen = np.empty((0, 0)), 0
+        self._places, self._nearest = np.empty(0, np.int64), np.empty((0, 0))
+        self._indexed = self._seen = self._k = 0
 
     @property
     def points(self) -> np.ndarray:
         """Shape (points, dimensions)."""
         return self.rows
 
-    def nearest(
-        self, behaviour: np.ndarray, born: np.ndarray, k: int, units: np.ndarray | None = None
+    def sparseness(
+        self, members: Members, k: int, distance: str, units: np.ndarray | None
     ) -> np.ndarray:
-        """Squared distances to the nearest others, rising: shape (at most k, members).
-
-        `born` rises. With the behaviour, it tells which members were here at the last call.
-        """
-        if not len(behaviour):
-            return np.empty((0, 0))
-        if units is not self._units:
+        """Each member's mean distance to the k nearest among the others and the archive."""
+        born, behaviour = members
+        if units is not self._units or k != self._k:
             self._forget_neighbours(units)
-        behaviour, size = self._in_units(behaviour), len(self.rows)
-        pool = grow_tree(behaviour)
-        # One more than k, because each member will find itself.
-        nearest, known, unknown = _recall(
-            self._nearest, self._members, born, behaviour, pool.order, k + 1
+        if self._seen - self._indexed > 4 * math.sqrt(self._seen):  # cheaper than scanning on
+            points = self.rows[: self._seen]
+            self._tree = grow_tree(points if units is None else points / units)
+            self._indexed = self._seen
+        loose = self.rows[self._indexed :]
+        if units is not None:
+            behaviour, loose = behaviour / units, loose.reshape(-1, len(units)) / units
+        means, self._places, self._nearest = _sparseness(
+            (born, behaviour),
+            grow_tree(behaviour),
+            (self._members, self._places, self._nearest),
+            (self._tree, loose, self._seen - self._indexed),
+            k,
+            distance == "squared",
         )
-        if size > self._seen and len(known):
-            update_nearest(nearest, behaviour, known, *self._leaf_from(self._seen))
-        indexed = len(self._tree.order) if self._tree else 0
-        if size - indexed > 4 * math.sqrt(size):  # where rebuilding costs less than scanning
-            self._tree, indexed = grow_tree(self._in_units(self.rows)), size
-        if self._tree:
-            update_nearest(nearest, behaviour, unknown, *self._tree)
-        if size > indexed:
-            update_nearest(nearest, behaviour, unknown, *self._leaf_from(indexed))
-        self._members, self._nearest, self._seen = (born, behaviour), nearest.copy(), size
-        update_nearest(nearest, behaviour, pool.order, *pool)
-        return nearest[1 : len(behaviour) + size]
+        self._members, self._seen, self._k = (born, behaviour), len(self.rows), k
+        return means
 
-    def nearest_by(
-        self, metric: Metric, behaviour: np.ndarray, born: np.ndarray, k: int
-    ) -> np.ndarray:
-        """As `nearest`, for a distance of the user's own, which no tree can index."""
-        if not len(behaviour):
-            return np.empty((0, 0))
+    def sparseness_by(self, members: Members, k: int, metric: Metric) -> np.ndarray:
+        """As `sparseness`, for a distance of the user's own, which no tree can index."""
+        born, behaviour = members
+        if k != self._k:
+            self._forget_neighbours(None)
 
-        def merge(rows: np.ndarray, points: np.ndarray) -> None:
-            for row in rows if len(points) else ():
-                (distances,) = between(metric, behaviour[[row]], points)
-                nearest[:, row] = np.sort(np.concatenate((nearest[:, row], distances)))[:k]
+        def merged(row: int, nearest: np.ndarray, points: np.ndarray) -> np.ndarray:
+            if not len(points):
+                return nearest
+            (distances,) = between(metric, behaviour[[row]], points)
+            return np.sort(np.concatenate((nearest, distances)))[:k]
 
-        everyone = np.arange(len(born))
-        nearest, known, unknown = _recall(
-            self._nearest, self._members, born, behaviour, everyone, k
-        )
-        merge(known, self.rows[self._seen :])
-        merge(unknown, self.rows)
-        self._members, self._nearest, self._seen = (born, behaviour), nearest.copy(), len(self.rows)
-        for row in everyone:
-            merge(everyone[[row]], behaviour[everyone != row])
-        return nearest[: len(behaviour) - 1 + len(self.rows)]
-
-    def _in_units(self, points: np.ndarray) -> np.ndarray:
-        return points if self._units is None else points / self._units
-
-    def _leaf_from(self, first: int) -> Tree:
-        return single_leaf(self._in_units(self.rows[first:]))
+        remembered, means = [], np.empty(len(born))
+        for row, former in enumerate(_former_rows_alone(members, self._members)):
+            if former == UNKNOWN:
+                remembered.append(merged(row, np.empty(0), self.rows))
+            else:
+                remembered.append(merged(row, self._nearest[former], self.rows[self._seen :]))
+            nearest = merged(row, remembered[-1], np.delete(behaviour, row, 0))
+            means[row] = sum(nearest) / max(len(nearest), 1)
+        self._members, self._seen, self._k = members, len(self.rows), k
+        self._nearest = np.array(remembered)
+        return means
 
 
-@compiled
-def _recall(
-    nearest: np.ndarray,
-    was: tuple[np.ndarray, np.ndarray],
-    born: np.ndarray,
-    behaviour: np.ndarray,
-    order: np.ndarray,
-    count: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The remembered distances, and the rows of `order` that have some and that have none."""
-    was_born, behaved = was
-    source = np.empty(len(born), np.int64)
+@inlined
+def _find_former_rows(members: Members, before: Members, former: np.ndarray) -> None:
+    (born, behaviour), (was_born, behaved) = members, before
     old = 0
     for row in range(len(born)):
         while old < len(was_born) and was_born[old] < born[row]:
             old += 1
-        remembered = old < len(was_born) and was_born[old] == born[row] and len(nearest) == count
-        for axis in range(behaviour.shape[1] if remembered else 0):
-            remembered &= behaved[old, axis] == behaviour[row, axis]
-        source[row] = old if remembered else -1
-    recalled = np.empty((count, len(born)))
-    for rank in range(count):
-        for row in range(len(born)):
-            recalled[rank, row] = nearest[rank, source[row]] if source[row] >= 0 else np.inf
-    known, unknown = np.empty(len(order), np.int64), np.empty(len(order), np.int64)
-    found = 0
-    for place, row in enumerate(order):
-        known[found], unknown[place - found] = row, row
-        found += source[row] >= 0
-    return recalled, known[:found], unknown[: len(order) - found]
+        same = old < len(was_born) and was_born[old] == born[row]
+        for axis in range(behaviour.shape[1] if same else 0):
+            same &= behaved[old, axis] == behaviour[row, axis]
+        former[row] = old if same else UNKNOWN
+
+
+@compiled
+def _former_rows_alone(members: Members, before: Members) -> np.ndarray:
+    former = np.empty(len(members[0]), np.int64)
+    _find_former_rows(members, before, former)
+    return former
+
+
+@compiled
+def _sparseness(
+    members: Members, pool_fields: tuple, memory: tuple, archive: tuple, k: int, squared: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The means; and, to remember, each member's place in the pool's tree and `nearest`.
+
+    `nearest` has the squared distances within the archive, with k + 1 rows of lanes for each leaf.
+    That is one more than needed, because in the pool each member will find itself.
+    The archive is a tree and `loose` points, of which the last call knew `seen`.
+    """
+    pool, (before, was_places, was_nearest) = Tree(*pool_fields), memory
+    fields, loose, seen = archive
+    tree, (size, dimensions), ranks = Tree(*fields), pool.points.shape, k + 1
+    former, places, strangers = (
+        np.empty(size, np.int64),
+        np.empty(size, np.int64),
+        np.empty(size, np.int64),
+    )
+    nearest = new_table(-(-size // WIDTH) * ranks, WIDTH)
+    queries, best = new_table(dimensions, WIDTH), new_table(ranks, WIDTH)
+    fill(nearest[len(nearest) - ranks :], 0.0)  # so that spare lanes find nothing
+
+    _find_former_rows(members, before, former)
+    count = 0
+    for place in range(size):
+        row = pool.order[place]
+        places[row] = place
+        if former[row] == UNKNOWN:
+            strangers[count] = place
+            count += 1
+        else:
+            _copy_lane(was_nearest, was_places[former[row]], nearest, place, ranks)
+
+    for first in range(0, count, WIDTH):
+        for lane in range(WIDTH):
+            aim(queries, lane, pool.points, strangers[min(first + lane, count - 1)])
+        fill(best, np.inf)
+        search(tree, queries, best)
+        scan(loose, 0, seen, queries, best)
+        for lane in range(min(WIDTH, count - first)):
+            _copy_lane(best, lane, nearest, strangers[first + lane], ranks)
+
+    means, counted = np.empty(size), min(k, size - 1 + len(tree.points) + len(loose))
+    for first in range(0, size, WIDTH):
+        for lane in range(WIDTH):
+            aim(queries, lane, pool.points, min(first + lane, size - 1))
+        own = nearest[first // WIDTH * ranks :][:ranks]
+        scan(loose, seen, len(loose), queries, own)
+        for rank in range(ranks):
+            as_lanes(best)[rank] = as_lanes(own)[rank]
+        search(pool, queries, best)
+        total = 0.0
+        for rank in range(1, counted + 1):
+            total = total + (as_lanes(best)[rank] if squared else math.sqrt(as_lanes(best)[rank]))
+        as_lanes(best)[0] = total / max(counted, 1)
+        for lane in range(min(WIDTH, size - first)):
+            means[pool.order[first + lane]] = best[0, lane]
+    return means, places, nearest
+
+
+@inlined
+def _copy_lane(source: np.ndarray, old: int, target: np.ndarray, new: int, ranks: int) -> None:
+    """From one place to another, in tables with so many `ranks` for every `WIDTH` places."""
+    for rank in range(ranks):
+        value = source[old // WIDTH * ranks + rank, old % WIDTH]
+        target[new // WIDTH * ranks + rank, new % WIDTH] = value

@@ -5,9 +5,10 @@ import numpy as np
 from search.parts import settings
 from search.pool import Pool, Verdict
 from search.strategies.distance import comparable, to_others
-from search.strategies.neighbours import grow_tree, share_below, update_nearest
+from search.strategies.neighbours import share_below
 from search.strategies.novelty import NoveltyBased
 from search.strategies.pareto import pareto_score
+from search.strategies.tree import grow_tree
 
 
 @settings
@@ -24,10 +25,7 @@ class LocalCompetition(NoveltyBased):
         behaviour = comparable(pool, self.distance)
         if callable(self.distance):
             return self._share_beaten_pair_by_pair(behaviour, pool.fitness)
-        tree = grow_tree(behaviour)
-        nearest = np.full((self.k + 1, len(pool)), np.inf)
-        update_nearest(nearest, behaviour, tree.order, *tree)
-        return share_below(pool.fitness, nearest[-1], *tree)
+        return share_below(pool.fitness, self.k, grow_tree(behaviour))
 
     def _share_beaten_pair_by_pair(self, behaviour: np.ndarray, fitness: np.ndarray) -> np.ndarray:
         shares = np.empty(len(fitness))

@@ -9,7 +9,7 @@ from msgspec import Meta
 from search.parts import Part, Share, State, settings
 from search.pool import Pool, Verdict
 from search.strategies.admission import ThresholdSchedule
-from search.strategies.archive import Archive
+from search.strategies.archive import Archive, Members
 from search.strategies.distance import Distance
 
 Neighbours = Annotated[int, Meta(ge=1, le=10_000)]
@@ -76,28 +76,26 @@ class NoveltyBased(ComparesBehaviour):
         Members outside the mask `among` score 0, are nobody's neighbour and are never admitted.
         """
         state = self._state
-        rows = np.arange(len(pool)) if among is None else np.asarray(among).nonzero()[0]
+        rows = np.arange(len(pool.born)) if among is None else np.asarray(among).nonzero()[0]
         behaviour, born = pool.behaviour.take(rows, 0), pool.born[rows]
-        distances = self._nearest(behaviour, born, pool.facts.behaviour_units)
-        measured = distances.sum(0) / max(len(distances), 1)
-        state.mean_novelty = float(measured.sum()) / max(len(rows), 1)
+        measured = self._sparseness((born, behaviour), pool.facts.behaviour_units)
+        state.mean_novelty = float(np.add.reduce(measured)) / max(len(rows), 1)
         new = pool.new[rows].nonzero()[0]
         if self.admission == "random":
             admitted = pool.rng.random(len(new)) < self.admission_rate
         else:
             admitted = state.schedule.admit(measured[new], born[new], pool.evaluations)
         state.archive.add(behaviour.take(new[admitted], 0))
-        novelty = np.zeros(len(pool))
+        novelty = np.zeros(len(pool.born))
         novelty[rows] = measured
         return novelty
 
-    def _nearest(
-        self, behaviour: np.ndarray, born: np.ndarray, units: np.ndarray | None
-    ) -> np.ndarray:
+    def _sparseness(self, members: Members, units: np.ndarray | None) -> np.ndarray:
+        if not len(members[0]):
+            return np.empty(0)
         if callable(self.distance):
-            return self.archive.nearest_by(self.distance, behaviour, born, self.k)
-        squares = self.archive.nearest(behaviour, born, self.k, units)
-        return squares if self.distance == "squared" else np.sqrt(squares)
+            return self._state.archive.sparseness_by(members, self.k, self.distance)
+        return self._state.archive.sparseness(members, self.k, self.distance, units)
 
     def forget(self) -> None:
         """At a restart: a fresh population gets an empty archive."""

@@ -138,8 +138,8 @@ def test_a_disabled_compiler_is_named_in_one_line():
 def test_the_program_that_shares_a_first_compilation_reaches_breeding_and_the_tree():
     code = (
         "import runpy; from search.engines.variation import breed\n"
-        "from search.strategies.neighbours import _grow\n"
+        "from search.strategies.tree import grow_tree\n"
         "runpy.run_module('mazenav_gym.cli.warm_up', run_name='__main__')\n"
-        "assert breed.signatures and _grow.signatures"
+        "assert breed.signatures and grow_tree.signatures"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

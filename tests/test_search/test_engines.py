@@ -13,8 +13,9 @@ from search import (
     SearchError,
     SteadyState,
 )
-from search.engines.selection import choose_couples, cull, rising_order
-from search.engines.species import speciate
+from search.compiled.draws import address_of
+from search.engines.selection import choose_couples, cull
+from search.engines.species import NO_NOTES, speciate
 from search.genomes.batch import Genomes
 from search.genomes.genes import BIAS, Shape
 
@@ -47,9 +48,7 @@ def test_the_search_goes_on_at_full_size_while_nobody_is_viable(name):
     assert snapshots[-1].pool.born.min() > 600
 
 
-@given(st.integers(0, 199), st.floats(0.3, 25))
-def test_species_agree_with_the_definition(first, threshold):
-    genomes = evolved("HardMaze-v0")[first : first + 60]
+def species_by_definition(genomes, threshold):
     leaders, expected = [], []
     for genome in genomes:
         genes = {(s, t): value for s, t, value, _ in genome.genes.tolist()}
@@ -60,18 +59,39 @@ def test_species_agree_with_the_definition(first, threshold):
         ]
         expected.append(next((n for n, d in enumerate(distances) if d < threshold), len(leaders)))
         leaders += [genes] * (expected[-1] == len(leaders))
-    species, count = speciate(genomes.genes, genomes.spans, threshold)
-    assert (species.tolist(), count) == (expected, len(leaders))
+    return expected, len(leaders)
+
+
+@given(st.integers(0, 999), st.lists(st.floats(0.3, 25), min_size=3, max_size=3))
+def test_species_agree_with_the_definition_as_members_come_and_go(seed, thresholds):
+    rng, notes = np.random.default_rng(seed), NO_NOTES
+    first = rng.integers(200)
+    for threshold in thresholds:
+        born = first + np.flatnonzero(rng.random(60) < 0.7)
+        born = born[born < len(evolved("HardMaze-v0"))]
+        genomes = evolved("HardMaze-v0")[born]
+        species, count, notes = speciate(genomes.genes, genomes.spans, born, threshold, notes)
+        assert (species.tolist(), count) == species_by_definition(genomes, threshold)
+
+
+def test_species_are_found_afresh_when_the_same_identities_have_other_weights():
+    engine = SteadyState(population=2)
+    engine.start(Shape(1, 1), np.random.default_rng(0))
+    for weight, species in ((0.0, 1), (3.0, 2)):  # 9 apart, where the threshold is 4
+        genomes = Genomes.sorting([[(-1, 0, 0.0, True)], [(-1, 0, weight, True)]], Shape(1, 1))
+        engine.tell(Pool.of([0, 0], [0, 0], genomes=genomes), np.ones(2), np.ones(2, bool))
+        assert engine.report() == {"species": species}
 
 
 def test_removal_and_parents_by_hand():
     score = np.array([6.0, 9, 12, 3, 50, 3.5])
     viable, species = np.array([1, 1, 1, 1, 0, 1], bool), np.array([0, 0, 0, 1, 1, 2])
     # First the failure; then 6/3, which is below 3/1; then 3/1, which is below 9/2.
-    survivors, ranked, limits, means = cull(score, viable, species, 3, rising_order(score), 3)
-    assert (survivors.tolist(), means.tolist()) == ([1, 2, 5], [10.5, 3.5])
-    luck = np.random.default_rng(0).random((4000, 5))
-    couples = choose_couples(ranked, limits, means.cumsum(), score[survivors], 0.3, luck)
+    survivors, scores, (kinds, ranked, limits, wheel) = cull(score, viable, species, 3, 3)
+    assert (survivors.tolist(), kinds.tolist()) == ([1, 2, 5], [0, 0, 2])
+    assert wheel.tolist() == [10.5, 10.5 + 3.5]
+    rng = np.random.default_rng(0)
+    couples = choose_couples(ranked, limits, wheel, scores, 0.3, 4000, address_of(rng))
     assert np.bincount(couples[:, 0]) / 4000 == pytest.approx([0, 0.75, 0.25], abs=0.03)
 
 

@@ -17,7 +17,8 @@ from search import (
     SteadyState,
 )
 from search.strategies.admission import ThresholdSchedule
-from search.strategies.neighbours import grow_tree, share_below
+from search.strategies.neighbours import share_below
+from search.strategies.tree import grow_tree
 
 
 def brute_force(behaviour, archive, k, metric):
@@ -49,17 +50,18 @@ def test_novelty_agrees_with_brute_force_as_members_come_and_go(
         np.testing.assert_allclose(strategy.judge(pool).score, expected, atol=1e-12)
 
 
-@given(st.integers(0, 999), st.integers(1, 100))
-def test_share_below_agrees_with_brute_force(seed, count):
+@given(st.integers(0, 999), st.integers(1, 100), st.integers(1, 20))
+def test_share_below_agrees_with_brute_force(seed, count, k):
     rng = np.random.default_rng(seed)
     points, values = (
         rng.integers(0, 9, (count, 2)).astype(float),
         rng.integers(0, 4, count).astype(float),
     )
-    reach = rng.integers(0, 20, count).astype(float)
-    near = (cdist(points, points, "sqeuclidean") <= reach[:, None]) & ~np.eye(count, dtype=bool)
+    squares = cdist(points, points, "sqeuclidean")
+    reach = np.sort(squares)[:, : k + 1][:, -1:]
+    near = (squares <= reach) & ~np.eye(count, dtype=bool)
     expected = (near & (values < values[:, None])).sum(1) / np.maximum(near.sum(1), 1)
-    np.testing.assert_allclose(share_below(values, reach, *grow_tree(points)), expected)
+    np.testing.assert_allclose(share_below(values, k, grow_tree(points)), expected)
 
 
 @pytest.mark.parametrize("batch", [1, 64, 2500, 6000])
