@@ -94,6 +94,18 @@ def _compile_look_up(table: Any, row: Any) -> Any:
     return lambda table, row: np.take(table, row)
 
 
+def union(table: np.ndarray, row: float) -> int:
+    """The bits that are set in any robot's row of a table of whole numbers."""
+    return table.item(int(row))
+
+
+@overload(union, jit_options=OPTIONS, strict=False)
+def _compile_union(table: Any, row: Any) -> Any:
+    if isinstance(row, types.Number):
+        return lambda table, row: table[int(row)]
+    return lambda table, row: row.union(table)
+
+
 @rule
 def clamp(value: float, limit: float) -> float:
     return min(max(value, -limit), limit)

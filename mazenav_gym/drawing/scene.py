@@ -39,15 +39,15 @@ def draw_robots(
 ) -> pygame.Surface:
     """The camera widens to hold every trail. With several robots, the scenery is the first's."""
     scenery, trails = task.scenery(robots[0].state), np.concatenate([r.trail for r in robots])
-    canvas = _canvas(scenery, task.radius, size, trails, len(robots) + len(notes))
+    canvas = _canvas(scenery, task.reach.radius, size, trails, len(robots) + len(notes))
     senses = [task.senses(robot.state) for robot in robots]
     for robot, sensed in zip(robots, senses, strict=True):
-        _radar(canvas, robot.state, sensed.bearings, task.radius)
-    _scenery(canvas, scenery, task.radius)
+        _radar(canvas, robot.state, sensed.bearings, task.reach.radius)
+    _scenery(canvas, scenery, task.reach.radius)
     captions = []
     for number, (robot, sensed) in enumerate(zip(robots, senses, strict=True)):
         colour = ROBOTS[number % len(ROBOTS)]
-        _robot(canvas, robot, sensed, task.radius, colour)
+        _robot(canvas, robot, sensed, task.reach.radius, colour)
         if sensed.gauge is not None:
             canvas.gauge(number, sensed.gauge, LIGHT)
         captions.append((_caption(robot, sensed), colour if len(robots) > 1 else INK))
@@ -63,10 +63,12 @@ def draw_search(
 ) -> pygame.Surface:
     """Where the population and the archive ended: each has shape (points, 2)."""
     scenery = task.scenery()
-    canvas = _canvas(scenery, task.radius, size, np.concatenate([population, archive]), len(notes))
+    canvas = _canvas(
+        scenery, task.reach.radius, size, np.concatenate([population, archive]), len(notes)
+    )
     canvas.dots(archive, tint(ROBOTS[1], 0.55), 1.5)
     if task.maze_count == 1:  # the points of a list's episodes belong to no one maze
-        _scenery(canvas, scenery, task.radius)
+        _scenery(canvas, scenery, task.reach.radius)
     canvas.dots(population, ROBOTS[0], 2.5)
     return canvas.finish([(note, FAINT if line else INK) for line, note in enumerate(notes)])
 

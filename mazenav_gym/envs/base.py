@@ -20,7 +20,6 @@ from mazenav_gym.mazes.checks import (
     whole_number,
 )
 from mazenav_gym.mazes.maze import CONTACTS, Maze
-from mazenav_gym.physics.space import SlidingSpace
 from mazenav_gym.tasks.robot import DONE, FITNESS, MAZE, X, Y
 from mazenav_gym.tasks.task import FLAGS, Task
 
@@ -91,8 +90,7 @@ class RobotEnv(gymnasium.Env[np.ndarray, np.ndarray], ABC):
         world = task.new_space() if slides else self.world  # the solver remembers past contacts
         self.state = state = task.start(world, self.np_random, options)
         if slides:
-            start = state[MAZE], state[X], state[Y]
-            self.world = SlidingSpace(task.walls, task.radius, task.sight, start)
+            self.world = world.sliding(state[MAZE], state[X], state[Y])
         self.steps, self._rewarded, self.trail = 0, 0.0, []
         return self._report()
 

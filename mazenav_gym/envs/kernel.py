@@ -25,7 +25,7 @@ class Kernel:
 
     @functools.cached_property
     def parameters(self) -> tuple:
-        return self.task.rules, tabulate(self.task.walls, self.task.radius, self.task.sight)
+        return self.task.rules, tabulate(tuple(self.task.walls), self.task.reach)
 
     def start(
         self, generators: Sequence[np.random.Generator], options: Options | None = None

@@ -127,7 +127,7 @@ class MazeEnv(RobotEnv):
             "drive": choice(self.drive, "drive", ("force", "velocity")),
             "deadline": deadline,
             "rangefinders": _angles(self.rangefinders),
-            "start_noise": deviation(self.start_noise, "start_noise", Navigation.sight),
+            "start_noise": deviation(self.start_noise, "start_noise", Navigation.reach.sight),
         }
 
     def _build(self, settings: dict[str, Any]) -> Navigation:

@@ -1,141 +1,154 @@
-"""A grid whose cells list the walls within reach, so that a query costs the same in any maze."""
+"""A grid whose cells list the walls that matter there, so that a step costs alike in any maze."""
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba.extending import overload
 
-from mazenav_gym.arithmetic import OPTIONS, floor, largest, look_up, records, where
+from mazenav_gym.arithmetic import records
+from mazenav_gym.mazes.checks import Wall
+from mazenav_gym.physics.shadows import visible
 
-FEW_WALLS = 40  # testing so many costs less than finding the near ones
-SMALLEST_CELL = 8.0
+FEW_WALLS = 31  # two sets of them fit in a number's bits
+FEW_CELLS = 2**13  # so that the table of those sets stays in the processor's cache
 MOST_ENTRIES = 800_000  # past this, smaller cells would take too much time and memory
+MOST_SCREENED = 100_000  # entries; past this, finding the hidden ones costs more than it saves
 TINY = 1e-300  # stands in for the squared length of a wall that has none
-HALF_DIAGONAL = 0.71  # rounded up, which leaves a margin for rounding errors
+HALF_SIDE, HALF_DIAGONAL = 0.501, 0.71  # rounded up, which leaves a margin for rounding errors
 
 
-class Grid(NamedTuple):
-    walls: np.ndarray
-    """(x, y, dx, dy) of each cell's walls, one cell after another."""
-    cells: np.ndarray
-    """(first, count) in `walls`, by maze, row and column."""
+class Reach(NamedTuple):
+    """How far a robot extends, and sees; and how far from where it was a step's queries begin."""
+
+    radius: float
+    sight: float
+    stride: float
+
+
+class Frame(NamedTuple):
+    """Where the cells lie. They are numbered by maze, row and column."""
+
     left: float
     top: float
-    cells_a_unit: float
+    side: float
     columns: float
     rows: float
 
 
 class Few(NamedTuple):
-    """One maze with so few walls that every query tests them all."""
+    """One small maze. All robots test any wall that one of them needs: that saves fetching."""
 
     walls: np.ndarray
-    inverse_squares: np.ndarray
+    """(x, y, dx, dy, 1 / length²) of each."""
+    cells: np.ndarray
+    """A bit for each wall that can be touched, and above `FEW_WALLS` for each that can be seen."""
+    frame: Frame
+    radius: float
 
 
-def index(mazes: Sequence[np.ndarray], reach: float) -> Grid | Few:
-    """Index the walls of each maze, shape (walls, 4), for queries that end within `reach`."""
-    ends = np.concatenate(mazes)
-    walls = np.column_stack([ends[:, :2], ends[:, 2:] - ends[:, :2]])
-    if len(mazes) == 1 and len(walls) <= FEW_WALLS:
-        return Few(records(walls), _inverse_squares(*walls.T[2:]))
-    corners = ends.reshape(-1, 2) if len(ends) else np.zeros((1, 2))
-    corner, span = corners.min(0), np.maximum(np.ptp(corners, axis=0), SMALLEST_CELL)
-    side = 2.0 ** math.ceil(math.log2(span.max()))
-    listed = _Entries(np.arange(len(walls)), *np.zeros((2, len(walls)), int))
-    while side > SMALLEST_CELL:
-        cell_count = len(mazes) * np.ceil(span / side).prod()
-        if max(4 * cell_count, len(listed.wall)) > MOST_ENTRIES:
-            break
-        side /= 2
-        listed = _split(listed, walls, corner, span, side, reach)
-    columns, rows = np.ceil(span / side).astype(int)
-    maze = np.repeat(np.arange(len(mazes)), [len(own) for own in mazes])[listed.wall]
-    cell = (maze * rows + listed.row) * columns + listed.column
-    counts = np.bincount(cell, minlength=len(mazes) * rows * columns)
-    # A robot with a short list reads on while its companions finish theirs.
-    order = np.concatenate([listed.wall[np.argsort(cell)], np.zeros(counts.max(), int)])
-    cells = np.column_stack([counts.cumsum() - counts, counts])
-    frame = map(float, (*corner, 1 / side, columns, rows))
-    return Grid(records(walls[order]), records(cells), *frame)
+class Many(NamedTuple):
+    """Each robot tests the walls of its own cell."""
+
+    walls: np.ndarray
+    """(x, y, dx, dy) of each cell's walls, those to touch first, one cell after another."""
+    cells: np.ndarray
+    """(first in `walls`, how many can be touched, how many seen, unused)."""
+    frame: Frame
+    radius: float
 
 
 class _Entries(NamedTuple):
-    """Each says that a wall is within reach of a cell."""
+    """Each says that a wall is within reach of a cell, and how far it is from the cell's centre."""
 
     wall: np.ndarray
     column: np.ndarray
     row: np.ndarray
+    distance: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "_Entries":
+        return _Entries(*(column[rows] for column in self))
+
+
+def index(mazes: Sequence[Sequence[Wall]], reach: Reach) -> Few | Many:
+    ends = np.array([wall for walls in mazes for wall in walls], float).reshape(-1, 4)
+    walls = np.column_stack([ends[:, :2], ends[:, 2:] - ends[:, :2]])
+    few = len(mazes) == 1 and len(walls) <= FEW_WALLS
+    frame, listed = _subdivide(ends, reach, FEW_CELLS if few else MOST_ENTRIES // len(mazes))
+    maze = np.repeat(np.arange(len(mazes)), [len(own) for own in mazes])[listed.wall]
+    cell = (maze * int(frame.rows) + listed.row) * int(frame.columns) + listed.column
+    touchable = listed.distance <= reach.radius + reach.stride + HALF_DIAGONAL * frame.side
+    if len(cell) <= MOST_SCREENED:
+        kept = touchable | _visible(ends, listed, cell, frame, reach.stride)
+        listed, cell, touchable = listed.take(kept), cell[kept], touchable[kept]
+    shape = len(mazes), int(frame.rows * frame.columns)
+    if not few:
+        return Many(*_lists(walls[listed.wall], cell, touchable, shape), frame, float(reach.radius))
+    sets = np.zeros(shape[1], np.int64)
+    np.add.at(sets, cell, (touchable | np.int64(1 << FEW_WALLS)) << listed.wall)
+    walls = np.column_stack([walls, _inverse_squares(*walls.T[2:])])
+    return Few(walls, sets, frame, float(reach.radius))
+
+
+def _visible(
+    ends: np.ndarray, listed: _Entries, cell: np.ndarray, frame: Frame, stride: float
+) -> np.ndarray:
+    x = frame.left + (listed.column + 0.5) * frame.side
+    y = frame.top + (listed.row + 0.5) * frame.side
+    walls = ends.T[:, listed.wall] - (x, y, x, y)
+    return visible(walls, cell, listed.distance, stride + HALF_SIDE * frame.side)
+
+
+def _lists(
+    walls: np.ndarray, cell: np.ndarray, touchable: np.ndarray, shape: tuple[int, int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """`Many`'s two tables, from a row for each entry. The `shape` is (mazes, cells in each)."""
+    mazes, each = shape
+    touched, seen = (
+        np.bincount(cells, minlength=mazes * each) for cells in (cell[touchable], cell)
+    )
+    # A robot with a short list reads on while its companions finish theirs. Its own maze's other
+    # walls do no harm, and after each maze comes a gap of walls that nothing hits.
+    gaps = np.repeat(seen.max() * np.arange(mazes), each)
+    order = np.argsort(2 * cell + ~touchable)
+    table = np.full((len(cell) + mazes * seen.max(), 4), np.nan)
+    table[np.arange(len(cell)) + gaps[cell[order]]] = walls[order]
+    cells = np.column_stack([seen.cumsum() - seen + gaps, touched, seen, np.zeros(len(seen))])
+    return records(table), records(cells)
+
+
+def _subdivide(ends: np.ndarray, reach: Reach, most_cells: int) -> tuple[Frame, _Entries]:
+    corners = ends.reshape(-1, 2) if len(ends) else np.zeros((1, 2))
+    rim = reach.stride + reach.sight
+    corner, span = corners.min(0) - rim, np.ptp(corners, axis=0) + 2 * rim
+    side = 2.0 ** math.ceil(math.log2(span.max()))
+    listed = _Entries(np.arange(len(ends)), *np.zeros((3, len(ends)), int))
+    while side > reach.radius:
+        if np.ceil(2 * span / side).prod() > most_cells or len(listed.wall) > MOST_ENTRIES:
+            break
+        side /= 2
+        listed = _split(listed, ends - np.tile(corner, 2), span, side, rim)
+    return Frame(*map(float, (*corner, side, *np.ceil(span / side)))), listed
 
 
 def _split(
-    listed: _Entries,
-    walls: np.ndarray,
-    corner: np.ndarray,
-    span: np.ndarray,
-    side: float,
-    reach: float,
+    listed: _Entries, ends: np.ndarray, span: np.ndarray, side: float, reach: float
 ) -> _Entries:
     """Cut each cell into four of this `side`, which keep the walls that they can reach."""
-    x, y, dx, dy = walls.T[:, listed.wall]
+    x, y, end_x, end_y = ends.T[:, listed.wall]
+    dx, dy = end_x - x, end_y - y
     inverse_square = _inverse_squares(dx, dy)
     quarters = []
     for right, down in np.ndindex(2, 2):
         column, row = 2 * listed.column + right, 2 * listed.row + down
-        off_x, off_y = corner[0] + (column + 0.5) * side - x, corner[1] + (row + 0.5) * side - y
+        off_x, off_y = (column + 0.5) * side - x, (row + 0.5) * side - y
         along = np.clip((off_x * dx + off_y * dy) * inverse_square, 0, 1)
-        square = (off_x - along * dx) ** 2 + (off_y - along * dy) ** 2
+        distance = np.sqrt((off_x - along * dx) ** 2 + (off_y - along * dy) ** 2)
         inside = (column * side < span[0]) & (row * side < span[1])
-        kept = inside & (square <= (reach + HALF_DIAGONAL * side) ** 2)
-        quarters.append((listed.wall[kept], column[kept], row[kept]))
+        kept = inside & (distance <= reach + HALF_DIAGONAL * side)
+        quarters.append(_Entries(listed.wall, column, row, distance).take(kept))
     return _Entries(*map(np.concatenate, zip(*quarters, strict=True)))
 
 
 def _inverse_squares(dx: np.ndarray, dy: np.ndarray) -> np.ndarray:
     return 1 / np.maximum(dx * dx + dy * dy, TINY)
-
-
-def near(grid: Any, maze: Any, x: Any, y: Any) -> tuple[Any, int]:
-    """In compiled code: (the list of walls near a point, its length). Read it with `wall`."""
-    raise NotImplementedError
-
-
-def wall(grid: Any, listing: Any, number: int) -> tuple[float, ...]:
-    """In compiled code: (x, y, dx, dy, 1 / length²). Past a list's end, NaN: nothing is hit."""
-    raise NotImplementedError
-
-
-@overload(near, jit_options=OPTIONS, strict=False)
-def _compile_near(grid: Any, maze: Any, x: Any, y: Any) -> Any:
-    return _all_walls if grid.instance_class is Few else _near_walls
-
-
-@overload(wall, jit_options=OPTIONS, strict=False)
-def _compile_wall(grid: Any, listing: Any, number: Any) -> Any:
-    return _shared_wall if grid.instance_class is Few else _own_wall
-
-
-def _all_walls(grid: Few, maze: float, x: float, y: float) -> tuple[None, int]:
-    return None, len(grid.walls)
-
-
-def _shared_wall(grid: Few, listing: None, number: int) -> tuple[float, ...]:
-    x, y, dx, dy = look_up(grid.walls, number)
-    return x, y, dx, dy, grid.inverse_squares[number]
-
-
-def _near_walls(grid: Grid, maze: float, x: float, y: float) -> tuple[tuple[float, ...], int]:
-    # Beyond the grid the nearest cell serves, as it is nearer still to every wall.
-    column = floor(min(grid.columns - 1.0, max(0.0, (x - grid.left) * grid.cells_a_unit)))
-    row = floor(min(grid.rows - 1.0, max(0.0, (y - grid.top) * grid.cells_a_unit)))
-    listing = look_up(grid.cells, (maze * grid.rows + row) * grid.columns + column)
-    return listing, int(largest(listing[1]))
-
-
-def _own_wall(grid: Grid, listing: tuple[float, float], number: int) -> tuple[float, ...]:
-    first, count = listing
-    # Moving the table, not `first`, lets the robots' addresses be worked out once for all walls.
-    x, y, dx, dy = look_up(grid.walls[number:], first)
-    return where(number < count, x, math.nan), y, dx, dy, 1.0 / max(dx * dx + dy * dy, TINY)

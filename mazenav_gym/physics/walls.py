@@ -1,39 +1,33 @@
-"""The compiled physics: the queries of `space.Space`, branch-free, over the nearby walls."""
+"""The compiled physics: the queries of `space.Near`, branch-free, over the nearby walls."""
 
+import functools
 import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 from numba import types
 from numba.extending import overload_method, register_jitable
 
 from mazenav_gym.arithmetic import OPTIONS, Function, where
 from mazenav_gym.mazes.checks import Wall
-from mazenav_gym.physics.grid import Few, Grid, index, near, wall
+from mazenav_gym.physics.grid import Few, Many, Reach, index
+from mazenav_gym.physics.near import Near, pop
 
 DIAGONAL = math.sqrt(2)
 
 
-class Walls(NamedTuple):
-    in_touch: Grid | Few
-    in_sight: Grid | Few
-    radius: float
-
-
-def tabulate(mazes: Sequence[Sequence[Wall]], radius: float, sight: float) -> Walls:
-    """The walls of each maze, for a robot of this `radius` whose rays are `sight` long at most."""
-    tables = [np.array(walls, float).reshape(-1, 4) for walls in mazes]
-    return Walls(index(tables, radius), index(tables, sight), float(radius))
+@functools.lru_cache(1)  # a study searches one maze many times
+def tabulate(mazes: tuple[tuple[Wall, ...], ...], reach: Reach) -> Few | Many:
+    """A world for compiled rules, as `space.Space` is for plain ones."""
+    return index(mazes, reach)
 
 
 def query(function: Function) -> Function:
-    """Make `function` a method of `Walls` in compiled code, where it may fuse multiply and add."""
+    """Make `function` a method of `Near` in compiled code, where it may fuse multiply and add."""
     options = {**OPTIONS, "fastmath": {"contract"}}
 
     @overload_method(types.BaseNamedTuple, function.__name__, jit_options=options, strict=False)
-    def choose(world: Any, maze: Any, x: Any, y: Any, dx: Any, dy: Any) -> Any:
-        return function if world.instance_class is Walls else None
+    def choose(near: Any, x: Any, y: Any, dx: Any, dy: Any) -> Any:
+        return function if near.instance_class is Near else None
 
     return function
 
@@ -45,28 +39,26 @@ def _unfused(a: float, b: float) -> float:
 
 
 @query
-def move(
-    world: Walls, maze: float, x: float, y: float, dx: float, dy: float
-) -> tuple[float, float, bool]:
+def move(near: Near, x: float, y: float, dx: float, dy: float) -> tuple[float, float, bool]:
     to_x, to_y = x + dx, y + dy
     nearest = math.inf
-    listing, count = near(world.in_touch, maze, to_x, to_y)
-    for number in range(count):
-        wall_x, wall_y, wall_dx, wall_dy, inverse_square = wall(world.in_touch, listing, number)
+    untested = near.touchable
+    while untested:
+        (wall_x, wall_y, wall_dx, wall_dy, inverse_square), untested = pop(near, untested)
         off_x, off_y = to_x - wall_x, to_y - wall_y
         along = min(max((off_x * wall_dx + off_y * wall_dy) * inverse_square, 0.0), 1.0)
         off_x, off_y = off_x - along * wall_dx, off_y - along * wall_dy
         nearest = min(nearest, off_x * off_x + off_y * off_y)
-    touched = nearest < world.radius * world.radius
+    touched = nearest < near.radius * near.radius
     return where(touched, x, to_x), where(touched, y, to_y), touched
 
 
 @query
-def cast(world: Walls, maze: float, x: float, y: float, dx: float, dy: float) -> float:
+def cast(near: Near, x: float, y: float, dx: float, dy: float) -> float:
     closeness = 1.0  # the inverse of the share, so that a wall behind the ray is merely negative
-    listing, count = near(world.in_sight, maze, x, y)
-    for number in range(count):
-        wall_x, wall_y, wall_dx, wall_dy, _ = wall(world.in_sight, listing, number)
+    untested = near.visible
+    while untested:
+        (wall_x, wall_y, wall_dx, wall_dy, _), untested = pop(near, untested)
         off_x, off_y = wall_x - x, wall_y - y
         side, turn = dx * off_y - dy * off_x, dx * wall_dy - dy * wall_dx
         hit = turn / (off_x * wall_dy - off_y * wall_dx)
@@ -75,11 +67,11 @@ def cast(world: Walls, maze: float, x: float, y: float, dx: float, dy: float) ->
 
 
 @query
-def hides(world: Walls, maze: float, x: float, y: float, dx: float, dy: float) -> bool:
+def hides(near: Near, x: float, y: float, dx: float, dy: float) -> bool:
     hidden = x < x
-    listing, count = near(world.in_sight, maze, x, y)
-    for number in range(count):
-        wall_x, wall_y, wall_dx, wall_dy, _ = wall(world.in_sight, listing, number)
+    untested = near.visible
+    while untested:
+        (wall_x, wall_y, wall_dx, wall_dy, _), untested = pop(near, untested)
         off_x, off_y = wall_x - x, wall_y - y
         side, turn = dx * off_y - dy * off_x, dx * wall_dy - dy * wall_dx
         height = off_x * wall_dy - off_y * wall_dx
@@ -88,7 +80,7 @@ def hides(world: Walls, maze: float, x: float, y: float, dx: float, dy: float) -
 
 
 @query
-def fan(world: Walls, maze: float, x: float, y: float, dx: float, dy: float) -> tuple[float, ...]:
+def fan(near: Near, x: float, y: float, dx: float, dy: float) -> tuple[float, ...]:
     """Six casts for one division a wall.
 
     In the frame of (dx, dy) the rays are the axes and diagonals, and opposite rays share a test:
@@ -97,9 +89,9 @@ def fan(world: Walls, maze: float, x: float, y: float, dx: float, dy: float) -> 
     front = left = 1.0
     back = right = -1.0
     front_left = front_right = DIAGONAL
-    listing, count = near(world.in_sight, maze, x, y)
-    for number in range(count):
-        wall_x, wall_y, wall_dx, wall_dy, _ = wall(world.in_sight, listing, number)
+    untested = near.visible
+    while untested:
+        (wall_x, wall_y, wall_dx, wall_dy, _), untested = pop(near, untested)
         off_x, off_y = wall_x - x, wall_y - y
         u, v = dx * off_x + dy * off_y, dx * off_y - dy * off_x
         du, dv = dx * wall_dx + _unfused(dy, wall_dy), dx * wall_dy - dy * wall_dx

@@ -7,6 +7,7 @@ import numpy as np
 from mazenav_gym.arithmetic import State, clamp
 from mazenav_gym.mazes.checks import Point, Wall
 from mazenav_gym.mazes.maze import distance_to_wall
+from mazenav_gym.physics.grid import Reach
 from mazenav_gym.physics.space import Space
 from mazenav_gym.tasks import light_rules, noise, robot
 from mazenav_gym.tasks.light_rules import AT, BITE, LIGHT_COUNT, SIDE, START_ENERGY, Rules
@@ -27,7 +28,7 @@ class LightEating(Task):
     step = staticmethod(light_rules.step)
     sense = staticmethod(light_rules.sense)
     describe = staticmethod(light_rules.describe)
-    radius, sight = 0.25, 2 * SIDE
+    reach = Reach(radius=0.25, sight=2 * SIDE, stride=0.5)
     output_names = "left wheel", "right wheel"
     deterministic = False
     good_fitness = 0.533  # the paper's 0.6, on our scale

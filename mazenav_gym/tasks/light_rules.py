@@ -62,15 +62,16 @@ class Rules(NamedTuple):
 def step(rules: Rules, world: Any, state: State, action: State, steps: int) -> None:
     left, right = noise.motors(rules.motor_noise, state, action)
     x, y = state[X], state[Y]
+    near = world.around(state[MAZE], x, y)
     speed, spin = (left + right) * (STEP_SECONDS / 2), (right - left) * (STEP_SECONDS / 2)
-    robot.advance(world, state, speed, spin, rules.freezes)
+    robot.advance(near, state, speed, spin, rules.freezes)
     dx, dy = state[X] - x, state[Y] - y
     state[AT.travelled] = state[AT.travelled] + math.sqrt(dx * dx + dy * dy)
     state[AT.age] = state[AT.age] + 1.0
     meal = eat(state)
     state[AT.eaten] = state[AT.eaten] + meal
     state[AT.energy] = state[AT.energy] + meal * LIGHT_ENERGY - STEP_ENERGY
-    sense(rules, world, state, steps)
+    sense(rules, near, state, steps)
 
 
 @rule
@@ -86,12 +87,12 @@ def eat(state: State) -> float:
 
 
 @rule
-def sense(rules: Rules, world: Any, state: State, steps: int) -> None:
+def sense(rules: Rules, near: Any, state: State, steps: int) -> None:
     for sensor in range(2):
         x, y, dx, dy = sonar(state, sensor)
-        state[AT.sonars + sensor] = world.cast(state[MAZE], x, y, dx, dy)
+        state[AT.sonars + sensor] = near.cast(x, y, dx, dy)
         x, y, _, _ = mount(state, sensor, EYE_OFFSET)
-        state[AT.eyes + sensor] = light_at(world, state, x, y)
+        state[AT.eyes + sensor] = light_at(near, state, x, y)
     noise.blur(rules.sensor_noise, state, AT.sonars, AT.warning)
     state[AT.warning] = clamp(max(1.0 - state[AT.energy] / LOW_ENERGY, 0.0), 1.0)
     state[DONE] = state[AT.energy] <= 0.0
@@ -127,13 +128,13 @@ def sonar(state: State, sensor: int) -> tuple[float, float, float, float]:
 
 
 @rule
-def light_at(world: Any, state: State, x: float, y: float) -> float:
+def light_at(near: Any, state: State, x: float, y: float) -> float:
     total = 0.0
     for light in range(LIGHT_COUNT):
         if anywhere(state[AT.lit + light] > 0.0):
             dx, dy = state[AT.light_x + light] - x, state[AT.light_y + light] - y
             shine = BRIGHTNESS * state[AT.lit + light] / max(dx * dx + dy * dy, 1.0)
-            total = total + where(world.hides(state[MAZE], x, y, dx, dy), 0.0, shine)
+            total = total + where(near.hides(x, y, dx, dy), 0.0, shine)
     return min(total, 1.0)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from mazenav_gym.arithmetic import State, clamp, records
 from mazenav_gym.mazes.checks import ROBOT_RADIUS, Point, whole_number
 from mazenav_gym.mazes.maze import Maze
+from mazenav_gym.physics.grid import Reach
 from mazenav_gym.physics.space import Space
 from mazenav_gym.tasks import navigation_rules, noise, robot
 from mazenav_gym.tasks.navigation_rules import (
@@ -33,7 +34,7 @@ class Navigation(Task):
     step = staticmethod(navigation_rules.step)
     sense = staticmethod(navigation_rules.sense)
     describe = staticmethod(navigation_rules.describe)
-    radius, sight = ROBOT_RADIUS, RANGE
+    reach = Reach(ROBOT_RADIUS, sight=RANGE, stride=TOP_SPEED)
     output_names = "turn", "propel"
     good_fitness = None  # in a maze, being near the goal says little of how good a robot is
     input_scale = 1 / 3, 1 / 3  # the readings that matter are of walls a few radii away
@@ -116,10 +117,11 @@ class Navigation(Task):
 
     def _scatter(self, world: Space, rng: np.random.Generator, maze: int, start: Point) -> Point:
         """A draw in a wall or out of sight is made again. With no room at all, the start stands."""
+        near = world.around(maze, *start)
         for _ in range(START_DRAWS):
             dx, dy = rng.normal(0, self.start_noise, 2).tolist()
-            x, y, touched = world.move(maze, *start, dx, dy)
-            if not (touched or math.hypot(dx, dy) > RANGE or world.hides(maze, *start, dx, dy)):
+            x, y, touched = near.move(*start, dx, dy)
+            if not (touched or math.hypot(dx, dy) > RANGE or near.hides(*start, dx, dy)):
                 return x, y
         return start
 

@@ -49,6 +49,7 @@ class Rules(NamedTuple):
 
 @rule
 def step(rules: Rules, world: Any, state: State, action: State, steps: int) -> None:
+    near = world.around(state[MAZE], state[X], state[Y])
     turn, propel = noise.motors(rules.motor_noise, state, action)
     at = rules.at
     if rules.forces:
@@ -57,14 +58,14 @@ def step(rules: Rules, world: Any, state: State, action: State, steps: int) -> N
     else:
         spin, speed = TOP_SPIN * turn, TOP_SPEED / 2 * (propel + 1.0)
     state[at.spin], state[at.speed] = spin, speed
-    robot.advance(world, state, speed, spin * RADIANS, rules.freezes)
-    sense(rules, world, state, steps)
+    robot.advance(near, state, speed, spin * RADIANS, rules.freezes)
+    sense(rules, near, state, steps)
 
 
 @rule
-def sense(rules: Rules, world: Any, state: State, steps: int) -> None:
+def sense(rules: Rules, near: Any, state: State, steps: int) -> None:
     at = rules.at
-    find_ranges(rules.rays, world, state, at.rangefinders)
+    find_ranges(rules.rays, near, state, at.rangefinders)
     noise.blur(rules.sensor_noise, state, at.rangefinders, at.radars)
     done = 1.0
     for goal in range(rules.goal_count):
@@ -94,8 +95,8 @@ def describe(rules: Rules, state: State, steps: int) -> None:
 
 
 @rule
-def find_ranges(rays: np.ndarray | None, world: Any, state: State, first: int) -> None:
-    maze, x, y = state[MAZE], state[X], state[Y]
+def find_ranges(rays: np.ndarray | None, near: Any, state: State, first: int) -> None:
+    x, y = state[X], state[Y]
     dx, dy = RANGE * state[COS], RANGE * state[SIN]
     if rays is None:
         (
@@ -105,11 +106,11 @@ def find_ranges(rays: np.ndarray | None, world: Any, state: State, first: int) -
             state[first + 3],
             state[first + 4],
             state[first + 5],
-        ) = world.fan(maze, x, y, dx, dy)
+        ) = near.fan(x, y, dx, dy)
     else:
         for ray in range(len(rays)):
             ahead, aside, length, _ = look_up(rays, ray)
-            share = world.cast(maze, x, y, ahead * dx - aside * dy, ahead * dy + aside * dx)
+            share = near.cast(x, y, ahead * dx - aside * dy, ahead * dy + aside * dx)
             state[first + ray] = min(share * length, 1.0)
 
 

@@ -37,12 +37,12 @@ def direction(radians: float) -> tuple[float, float]:
 
 
 @rule
-def advance(world: Any, state: State, speed: float, spin: float, freezes: bool) -> None:
+def advance(near: Any, state: State, speed: float, spin: float, freezes: bool) -> None:
     """Move along the heading, then turn by `spin` radians (at most 0.1)."""
     if freezes:
         speed, spin = speed * (1.0 - state[FROZEN]), spin * (1.0 - state[FROZEN])
     cos, sin = state[COS], state[SIN]
-    x, y, touched = world.move(state[MAZE], state[X], state[Y], speed * cos, speed * sin)
+    x, y, touched = near.move(state[X], state[Y], speed * cos, speed * sin)
     state[X], state[Y] = x, y
     if freezes:
         state[FROZEN] = where(touched, 1.0, state[FROZEN])

@@ -8,9 +8,10 @@ import numpy as np
 
 from mazenav_gym.arithmetic import State
 from mazenav_gym.mazes.checks import MazeError, Point, Wall
+from mazenav_gym.physics.grid import Reach
 from mazenav_gym.physics.space import Space
 from mazenav_gym.tasks import noise
-from mazenav_gym.tasks.robot import COS, POSITION, SIN, SUCCESS, VIABLE, direction
+from mazenav_gym.tasks.robot import COS, MAZE, POSITION, SIN, SUCCESS, VIABLE, X, Y, direction
 from mazenav_gym.tasks.sights import Scenery, Senses
 
 Options = Mapping[str, Any]
@@ -26,7 +27,7 @@ class Task(ABC):
     rules: Any
     """The settings, as the first argument of the three rules below."""
     sense: Callable[[Any, Any, State, int], None]
-    """(rules, world, state, steps so far): fill in the observation and `DONE`."""
+    """(rules, the walls near, state, steps so far): fill in the observation and `DONE`."""
     step: Callable[[Any, Any, State, State, int], None]
     """(rules, world, state, action, step number from 1): act, then sense."""
     describe: Callable[[Any, State, int], None]
@@ -34,9 +35,7 @@ class Task(ABC):
 
     walls: Sequence[Sequence[Wall]]
     """Those of each maze in which an episode may take place."""
-    radius: float
-    sight: float
-    """How far the robot's senses reach."""
+    reach: Reach
     max_steps: int
     fields: dict[str, slice]
     """Where the task's own fields lie in the state."""
@@ -85,7 +84,7 @@ class Task(ABC):
         return slice(first, first + sum(map(len, self.sensors.values())))
 
     def new_space(self) -> Space:
-        return Space(self.walls, self.radius, self.sight)
+        return Space(self.walls, self.reach)
 
     def start(self, world: Space, rng: np.random.Generator, options: Options | None) -> State:
         """The state after a reset."""
@@ -96,7 +95,7 @@ class Task(ABC):
         state = self.place(world, rng, options or {})
         if self.rules.sensor_noise is not None or self.rules.motor_noise is not None:
             noise.seed(state, rng)
-        self.sense(self.rules, world, state, 0)
+        self.sense(self.rules, world.around(state[MAZE], state[X], state[Y]), state, 0)
         self.describe(self.rules, state, 0)
         return state
 

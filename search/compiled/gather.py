@@ -1,4 +1,4 @@
-"""Lanes that each read their own row of a table: `np.take(table, lanes)`, and `np.max(lanes)`."""
+"""Lanes that each read their own row of a table, by `np.take` or `union`; and `np.max(lanes)`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,10 +7,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic, overload, overload_method
 
 from search.compiled.jit import INLINED
-from search.compiled.lanes import DOUBLES, WIDTH, call_llvm, lanes
+from search.compiled.lanes import DOUBLES, WIDTH, Lanes, call_llvm, lanes
 
 INDEX = ir.IntType(32)
 WORDS = ir.VectorType(ir.IntType(64), WIDTH)
@@ -72,6 +72,20 @@ def _take(typing: Any, table: Any, rows: Any) -> Any:
 
 
 @intrinsic
+def _union(typing: Any, table: Any, rows: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(table)(context, builder, values[0]).data
+        union = ir.IntType(64)(0)
+        rows = builder.fptosi(values[1], WORDS)
+        for lane in range(WIDTH):
+            address = builder.gep(data, [builder.extract_element(rows, INDEX(lane))])
+            union = builder.or_(union, builder.load(address))
+        return union
+
+    return types.int64(table, rows), emit
+
+
+@intrinsic
 def _largest(typing: Any, numbers: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kind = ir.FunctionType(ir.DoubleType(), [DOUBLES])
@@ -100,3 +114,9 @@ def _compile_take(a: Any, indices: Any) -> Any:
 @overload(np.max, jit_options=INLINED, strict=False)
 def _compile_max(a: Any) -> Any:
     return (lambda a: _largest(a)) if a == lanes else None
+
+
+@overload_method(Lanes, "union", jit_options=INLINED, strict=False)
+def _compile_union(rows: Any, table: Any) -> Any:
+    """The bits that are set in any lane's row of a table of int64."""
+    return lambda rows, table: _union(table, rows)

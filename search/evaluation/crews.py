@@ -74,8 +74,6 @@ def together(step: Callable[..., None], describe: Callable[..., None]) -> Way:
     @inlined
     def advance(parameters: tuple, plan: Plan, crew: Crew, running: int, time: int) -> int:
         state, action = as_lanes(crew.table), as_lanes(crew.signals)
-        for output in range(plan.outputs):
-            action[output] = single(action[output])
         # A finished lane runs on, unread: that is cheaper than holding it still.
         step(*parameters, state, action, time)
         ended = running if time == plan.max_steps else running & as_bits(state[plan.done] > 0.0)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from search.compiled.bits import keep_loops_rolled, lowest_bit, take_ticket
+from search.compiled.bits import keep_loops_rolled, lowest_bit, single, take_ticket
 from search.compiled.jit import compiled, helper, inlined
 from search.compiled.lanes import WIDTH
 from search.compiled.rows import as_floats, as_lanes, new_table, zero_table
@@ -86,13 +86,13 @@ def rollout_for(
                 row = group[min(lane, len(group) - 1)] // episodes
                 members[lane, 0], members[lane, 1] = starts[row], starts[row + 1]
             network, size = load(nodes, links, members, plan.inputs, feed_forward)
-            values = zero_table(plan.inputs + 2 * size, width)
+            values = zero_table(plan.inputs + 2 * size + 1, width)  # a last pair may be half empty
             signals = new_table(plan.outputs, width)
             crew = Crew(states, group, values, signals, prepare(plan, states, group))
             running, time = (1 << len(group)) - 1, 0
             sense(plan, crew, running)
             while running:
-                decide(network, plan, values, signals)
+                decide(network, plan, values, signals, in_lanes)
                 time += 1
                 ended = advance(parameters, plan, crew, running, time)
                 sense(plan, crew, running)
@@ -122,7 +122,7 @@ def _load_bundle(
     nodes: np.ndarray, links: np.ndarray, members: np.ndarray, inputs: int, feed_forward: bool
 ) -> tuple[Bundle, int]:
     network = bundle(nodes, links, members, inputs, feed_forward)
-    return network, len(network.firsts) - 1
+    return network, len(network.blended)
 
 
 @inlined
@@ -134,16 +134,21 @@ def _load_one(
 
 
 @inlined
-def _decide_together(network: Bundle, plan: Plan, table: np.ndarray, signals: np.ndarray) -> None:
+def _decide_together(
+    network: Bundle, plan: Plan, table: np.ndarray, signals: np.ndarray, as_actions: bool
+) -> None:
+    """In lanes, a signal that is rounded to float32 is the action."""
     values = as_lanes(table)
     think_together(network, values, plan.inputs)
     for output in range(plan.outputs):
-        value = signal_of(network, output, values[plan.inputs + output])
-        as_lanes(signals)[output] = within(value, 1.0)
+        value = within(signal_of(network, output, values[plan.inputs + output]), 1.0)
+        as_lanes(signals)[output] = single(value) if as_actions else value
 
 
 @inlined
-def _decide_alone(network: tuple, plan: Plan, table: np.ndarray, signals: np.ndarray) -> None:
+def _decide_alone(
+    network: tuple, plan: Plan, table: np.ndarray, signals: np.ndarray, as_actions: bool
+) -> None:
     nodes, links, feed_forward = network
     values = as_floats(table)
     think(nodes, links, values, plan.inputs, feed_forward)

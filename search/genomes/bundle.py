@@ -15,17 +15,16 @@ from search.compiled.rows import as_lanes, zero_table
 from search.genomes.functions import SIGMOID, blend, blending, sigmoid
 from search.genomes.network import shift_of, shifted
 
-BIAS, SHIFT, GAIN, MIRROR, LOW, HIGH, FIRST_LINK = range(7)  # a node's rows
-ONE = np.uint64(1)
+BIAS, SHIFT, GAIN, MIRROR, LOW, HIGH, TRAITS = range(7)  # a node's rows
 
 
 class Bundle(NamedTuple):
-    """Node n has the table's rows from `firsts[n]` to `firsts[n + 1]`."""
+    """Nodes are summed in pairs, which share what they read: `sources[ends[p - 1]:ends[p]]`."""
 
-    firsts: np.ndarray
+    ends: np.ndarray
     sources: np.ndarray
-    """Where the link in each row reads."""
     table: np.ndarray
+    """The nodes' traits, and then for each of those sources a weight for each node of its pair."""
     blended: np.ndarray
     """For each node, whether it is anything but a sigmoid in any lane."""
     passes: int
@@ -41,14 +40,13 @@ def bundle(
         size = max(size, members[lane, 1] - members[lane, 0])
         first, last = nodes[members[lane, 0]].first, nodes[members[lane, 1] - 1].last
         most += int(np.int64(last - first))
-    firsts = np.empty(size + 1, np.int64)
-    sources = np.empty(most + FIRST_LINK * size, np.int64)
+    ends, sources = np.empty(-(-size // 2), np.int64), np.empty(most, np.int64)
     scratch = np.empty(inputs + size, np.int64)
-    _unite(nodes, links, members, firsts, sources, scratch)
-    table = zero_table(firsts[size], WIDTH)
+    _unite(nodes, links, members, ends, sources, scratch)
+    table = zero_table(2 * (TRAITS * len(ends) + ends[-1]), WIDTH)
     # Once a node's sources have settled, the next pass gives it its feed-forward value.
     passes = _depth(nodes, links, members, inputs, scratch) if feed_forward else 1
-    network = Bundle(firsts, sources, table, np.empty(size, np.bool_), passes)
+    network = Bundle(ends, sources, table, np.empty(size, np.bool_), passes)
     _fill(network, nodes, links, members, scratch, feed_forward)
     return network
 
@@ -58,26 +56,26 @@ def _unite(
     nodes: np.ndarray,
     links: np.ndarray,
     members: np.ndarray,
-    firsts: np.ndarray,
+    ends: np.ndarray,
     sources: np.ndarray,
     last_reader: np.ndarray,
 ) -> None:
-    """Give a row to each link that any member has."""
+    """List what each pair reads in any member."""
     for source in range(len(last_reader)):
         last_reader[source] = -1
-    firsts[0] = row = 0
-    for slot in range(len(firsts) - 1):
+    end = 0
+    for pair in range(len(ends)):
         for lane in range(len(members)):
-            if members[lane, 0] + slot < members[lane, 1]:
-                node = nodes[members[lane, 0] + slot]
-                for link in range(node.first, node.last):
-                    last_reader[links[link].source] = slot
-        row += FIRST_LINK
+            first = members[lane, 0] + 2 * pair
+            last = min(first + 2, members[lane, 1])
+            if first < last:
+                for link in range(nodes[first].first, nodes[last - 1].last):
+                    last_reader[links[link].source] = pair
         for source in range(len(last_reader)):
-            if last_reader[source] == slot:
-                sources[row] = source
-                row += 1
-        firsts[slot + 1] = row
+            if last_reader[source] == pair:
+                sources[end] = source
+                end += 1
+        ends[pair] = end
 
 
 @inlined
@@ -89,11 +87,13 @@ def _fill(
     row_of: np.ndarray,
     feed_forward: bool,
 ) -> None:
-    firsts, sources, table, blended, _ = network
+    ends, sources, table, blended, _ = network
+    read = 0
     for slot in range(len(blended)):
-        first, blended[slot] = firsts[slot], False
-        for row in range(first + FIRST_LINK, firsts[slot + 1]):
-            row_of[sources[row]] = row
+        first, blended[slot] = TRAITS * slot, False
+        while read < ends[slot // 2]:
+            row_of[sources[read]] = 2 * (TRAITS * len(ends) + read)
+            read += 1
         for lane in range(len(members)):
             if members[lane, 0] + slot < members[lane, 1]:
                 node = nodes[members[lane, 0] + slot]
@@ -108,7 +108,7 @@ def _fill(
                     table[first + LOW, lane] = low
                     table[first + HIGH, lane] = high
                 for link in range(node.first, node.last):
-                    table[np.uint64(row_of[links[link].source]), lane] = links[link].weight
+                    table[row_of[links[link].source] + slot % 2, lane] = links[link].weight
 
 
 @inlined
@@ -132,36 +132,30 @@ def _depth(
 
 @inlined
 def think_together(network: Bundle, values: Any, inputs: int) -> None:
-    firsts, sources, table = network.firsts, network.sources, as_lanes(network.table)
-    size = len(firsts) - 1
+    ends, sources, table = network.ends, network.sources, as_lanes(network.table)
+    size = len(network.blended)
+    sums = inputs + size
     for _ in range(network.passes):
+        read, row = 0, 2 * TRAITS * len(ends)
+        for pair in range(len(ends)):
+            one = other = 0.0
+            end = ends[pair]
+            while read < end:
+                value = values[sources[read]]
+                one, other = fused(table[row], value, one), fused(table[row + 1], value, other)
+                read, row = read + 1, row + 2
+            values[sums + 2 * pair], values[sums + 2 * pair + 1] = one, other
         for slot in range(size):
-            first, end = firsts[np.uint64(slot)], firsts[np.uint64(slot + 1)]
-            total = _weighted_sum(table, sources, values, first + FIRST_LINK, end)
-            z = table[first + BIAS] + total
-            if network.blended[np.uint64(slot)]:
+            first = TRAITS * slot
+            z = table[first + BIAS] + values[sums + slot]
+            if network.blended[slot]:
                 gain, mirror = table[first + GAIN], table[first + MIRROR]
                 value = blend(z, gain, mirror, table[first + LOW], table[first + HIGH])
             else:
                 value = sigmoid(z)
-            values[inputs + size + slot] = value
-        for slot in range(size):
-            values[inputs + slot] = values[inputs + size + slot]
-
-
-@inlined
-def _weighted_sum(table: Any, sources: np.ndarray, values: Any, first: int, end: int) -> Any:
-    """Two links a turn and unsigned indices save a few per cent of a step."""
-    row, last, total = np.uint64(first), np.uint64(end), 0.0
-    while row + ONE < last:
-        total = fused(table[row], values[sources[row]], total)
-        total = fused(table[row + ONE], values[sources[row + ONE]], total)
-        row += ONE + ONE
-    if row < last:
-        total = fused(table[row], values[sources[row]], total)
-    return total
+            values[inputs + slot] = value
 
 
 @inlined
 def signal_of(network: Bundle, output: int, value: Any) -> Any:
-    return shifted(value, as_lanes(network.table)[network.firsts[output] + SHIFT])
+    return shifted(value, as_lanes(network.table)[TRAITS * output + SHIFT])

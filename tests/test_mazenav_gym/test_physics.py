@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from mazenav_gym.mazes.maze import Maze, distance_to_wall
 from mazenav_gym.physics import grid
+from mazenav_gym.physics.near import Near
+from mazenav_gym.physics.shadows import visible
 from mazenav_gym.physics.space import Space
 from mazenav_gym.physics.walls import tabulate
 from search.compiled.rows import as_lanes
@@ -18,14 +20,29 @@ walls = st.lists(st.tuples(on_grid, on_grid, on_grid, on_grid), max_size=6)
 rays = st.sampled_from([(100.0, 0.0), (0.0, 100.0), (-100.0, 0.0), (60.0, 80.0), (-28.0, 96.0)])
 
 
-@numba.njit(error_model="numpy")
-def compiled(world, maze, x, y, dx, dy):
+REACH = grid.Reach(radius=8, sight=100, stride=12.5)
+STRIDE = 3
+
+
+def queries(near, x, y, dx, dy):
     return (
-        world.fan(maze, x, y, dx, dy),
-        world.cast(maze, x, y, dx, dy),
-        world.hides(maze, x, y, dx, dy),
-        world.move(maze, x, y, dx / 8, dy / 8),
+        near.fan(x, y, dx, dy),
+        near.cast(x, y, dx, dy),
+        near.hides(x, y, dx, dy),
+        near.move(x, y, dx / 8, dy / 8),
     )
+
+
+compiled_queries = numba.njit(error_model="numpy")(queries)
+
+
+@numba.njit(error_model="numpy")
+def compiled(world, x, y, dx, dy):
+    return compiled_queries(world.around(0.0, x, y), x, y, dx, dy)
+
+
+def on_pymunk(space, x, y, dx, dy):
+    return queries(space.around(0, x, y), x, y, dx, dy)
 
 
 @settings(max_examples=400)
@@ -35,22 +52,40 @@ def test_both_physics_agree(walls, x, y, ray, shift):
     assume(all(distance_to_wall((x, y), wall) >= 8 for wall in walls))
     tip, step = (x + ray[0], y + ray[1]), (x + ray[0] / 8, y + ray[1] / 8)
     assume(all(abs(distance_to_wall(step, wall) - 8) > 1e-6 for wall in walls))
-    space = Space([walls], 8, 100)
-    fan, cast, hides, move = compiled(tabulate([walls], 8, 100), 0.0, x, y, *ray)
-    assert fan == pytest.approx(space.fan(0, x, y, *ray), abs=1e-8)
-    assert cast == pytest.approx(space.cast(0, x, y, *ray), abs=1e-8)
-    assert move == space.move(0, x, y, ray[0] / 8, ray[1] / 8)
+    fan, cast, hides, move = compiled(tabulate((tuple(walls),), REACH), x, y, *ray)
+    expected = on_pymunk(Space([walls], REACH), x, y, *ray)
+    assert (*fan, cast) == pytest.approx((*expected[0], expected[1]), abs=1e-8)
+    assert move == expected[3]
     if all(distance_to_wall(tip, wall) > 1e-6 for wall in walls):
-        assert hides == space.hides(0, x, y, *ray)
+        assert hides == expected[2]
 
 
 @numba.njit(error_model="numpy")
-def in_lanes(world, poses, answers):
-    pose, answer = as_lanes(poses), as_lanes(answers)
-    maze, x, y, dx, dy = pose[0], pose[1], pose[2], pose[3], pose[4]
-    for ray, share in enumerate(world.fan(maze, x, y, dx, dy)):
+def answer_in_lanes(near, pose, answer):
+    """As in a step: a move of a whole stride, and rays from its target."""
+    x, y, dx, dy = pose[1], pose[2], pose[3], pose[4]
+    step_x, step_y = dx * (STRIDE / 100), dy * (STRIDE / 100)
+    answer[6], answer[7], answer[8] = near.move(x, y, step_x, step_y)
+    for ray, share in enumerate(near.fan(x + step_x, y + step_y, dx, dy)):
         answer[ray] = share
-    answer[6], answer[7], answer[8] = world.move(maze, x, y, dx / 8, dy / 8)
+
+
+@numba.njit(error_model="numpy")
+def with_index(world, poses, answers):
+    pose = as_lanes(poses)
+    answer_in_lanes(world.around(pose[0], pose[1], pose[2]), pose, as_lanes(answers))
+
+
+@numba.njit(error_model="numpy")
+def with_every_wall(walls, poses, answers):
+    every = (1 << len(walls)) - 1
+    answer_in_lanes(Near(walls, None, every, every, 8.0), as_lanes(poses), as_lanes(answers))
+
+
+def rows_of(walls):
+    x, y, end_x, end_y = np.reshape(walls, (-1, 4)).T.astype(float)
+    dx, dy = end_x - x, end_y - y
+    return np.column_stack([x, y, dx, dy, 1 / np.maximum(dx * dx + dy * dy, 1e-300)])
 
 
 def scattered_walls(rng, count, size):
@@ -60,32 +95,52 @@ def scattered_walls(rng, count, size):
     return np.hstack([starts, starts + spans]).tolist()
 
 
-@settings(max_examples=25)
-@given(st.integers(0, 2**32), st.sampled_from([1, 300, 3000, 1e6]), st.sampled_from([1, 2**14]))
-def test_the_index_changes_no_bit_wherever_the_lanes_are(seed, size, most_entries):
+@settings(max_examples=40)
+@given(
+    st.integers(0, 2**32), st.sampled_from([1, 300, 3000, 1e6]), st.sampled_from([3, 2**14]),
+    st.sampled_from([[0, 1, 2], [3], [4], [5]]),
+)  # fmt: skip
+def test_the_index_changes_no_bit_wherever_the_lanes_are(seed, size, most_entries, chosen):
     rng = np.random.default_rng(seed)
     mazes = [scattered_walls(rng, 40, size), [], Maze.generate(seed, 6).walls]
+    mazes += [mazes[0][:31], Maze.load("hard").walls, 2 * Maze.generate(seed, 3).walls]
+    mazes = [mazes[number] for number in chosen]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(grid, "MOST_ENTRIES", most_entries)
-        indexed = tabulate(mazes, 8, 100)
-    unindexed = [tabulate([walls], 8, 100) for walls in mazes]
-    assert all(isinstance(world.in_sight, grid.Few) for world in unindexed)
-    ends = np.reshape([*mazes[0], *mazes[2]], (-1, 2))
-    for _ in range(10):
-        numbers, angles = rng.integers(3, size=16), rng.uniform(0, 7, 16)
-        x, y = (rng.choice(ends, 16) + rng.normal(0, 60, (16, 2))).T
+        world = grid.index(mazes, REACH._replace(stride=STRIDE))
+    assert isinstance(world, grid.Few) == (len(mazes) == 1)
+    ends = np.concatenate([np.reshape(walls, (-1, 2)) for walls in mazes])
+    for spread in 25 * (0, 60):  # lanes that are together have no others' walls to fall back on
+        numbers, angles = rng.integers(len(mazes), size=16), rng.uniform(0, 7, 16)
+        x, y = (rng.choice(ends) + rng.normal(0, 60, 2) + rng.normal(0, spread, (16, 2))).T
         poses = np.array([numbers, x, y, 100 * np.cos(angles), 100 * np.sin(angles)])
         answers, expected = np.empty((2, 9, 16))
-        in_lanes(indexed, poses, answers)
-        for number, world in enumerate(unindexed):
-            in_lanes(world, poses, expected)
+        with_index(world, poses, answers)
+        for number, walls in enumerate(mazes):
+            with_every_wall(rows_of(walls), poses, expected)
             assert (answers == expected)[:, numbers == number].all()
+
+
+@pytest.mark.parametrize(
+    ("wall", "seen"),
+    [
+        ((-5, 20, 18.1, 20), False),
+        ((10, 10, 10, 30), False),  # it begins at the screen's end
+        ((-5, 20, 18.3, 20), True),  # from the corner (1, -1), the shadow ends at x = 18.18
+        ((0, 9, 0, 30), True),  # it pokes through
+        ((-10, 10, 10, 10), True),  # the screen again
+    ],
+)
+def test_shadows_by_hand(wall, seen):
+    walls = np.array([wall, (-10, 10, 10, 10)], float).T
+    assert visible(walls, np.zeros(2), np.array([11, 10]), 1.0).tolist() == [seen, True]
 
 
 def test_pymunk_finds_the_walls_of_a_large_maze_wherever_the_robot_goes():
     walls, rng = Maze.generate(0, 40).walls, np.random.default_rng(0)
-    space, world = Space([walls], 8, 100), tabulate([walls], 8, 100)
+    space, world = Space([walls], REACH), tabulate((tuple(walls),), REACH)
     for x, y in (40 * rng.integers(-3, 43, (200, 2)) + rng.uniform(9, 31, (200, 2))).tolist():
-        fan, _, _, move = compiled(world, 0.0, x, y, 60.0, 80.0)
-        assert fan == pytest.approx(space.fan(0, x, y, 60, 80), abs=1e-8)
-        assert move == space.move(0, x, y, 7.5, 10)
+        fan, _, _, move = compiled(world, x, y, 60.0, 80.0)
+        expected = on_pymunk(space, x, y, 60, 80)
+        assert fan == pytest.approx(expected[0], abs=1e-8)
+        assert move == expected[3]

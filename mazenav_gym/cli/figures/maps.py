@@ -83,7 +83,7 @@ class Map:
         scenery, (low, high) = self.scenery, self.view(points)
         if scenery.start and (floor := _floor(scenery, scenery.start)):
             axes.contourf(*floor, [0.5, 1.5], colors=FLOOR, zorder=0)
-        robots_across = (high - low).max() / self.task.radius
+        robots_across = (high - low).max() / self.task.reach.radius
         width = min(max(120 / robots_across, 0.2), 1.2)
         walls = list(np.reshape(scenery.walls, (-1, 2, 2)))
         axes.add_collection(LineCollection(walls, colors=INK, linewidths=width, capstyle="round"))
