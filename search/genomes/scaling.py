@@ -6,7 +6,7 @@ from search.compiled.bits import window
 from search.compiled.jit import compiled, inlined
 from search.genomes.batch import Genomes
 from search.genomes.functions import SUM
-from search.genomes.genes import AGGREGATION, BIAS, GENE, RESPONSE, put
+from search.genomes.genes import AGGREGATION, BIAS, GENE, RESPONSE, identity, put
 from search.parts import State
 
 
@@ -45,52 +45,45 @@ def _rewire(
     end = 0
     for row in range(len(spans)):
         new_spans[row, 0] = end
-        first = spans[row, 0]
-        while first < spans[row, 1]:
-            last = first + 1
-            while last < spans[row, 1] and genes[last].target == genes[first].target:
-                last += 1
-            end = _rewire_node(window(genes, first, last), rewired, end, gain, shift)
-            first = last
+        genome, first = window(genes, spans[row, 0], spans[row, 1]), 0
+        while first < len(genome):
+            first, end = _rewire_node(genome, first, rewired, end, gain, shift)
         new_spans[row, 1] = end
     return rewired[:end], new_spans
 
 
 @inlined
 def _rewire_node(
-    node: np.ndarray, into: np.ndarray, end: int, gain: np.ndarray, shift: np.ndarray
-) -> int:
-    """Write its genes from `into[end]` on, and return the new end."""
-    offset = _offset(node, shift)
-    for index in range(len(node)):
-        gene = node[index]
-        source, value, enabled = gene.source, gene.value, gene.enabled
-        if source >= BIAS and offset != 0.0:
-            if source == BIAS:
-                value, enabled = offset + (value if enabled else 0.0), True
-            else:
-                put(into[end], BIAS, gene.target, offset, True)
-                end += 1
-            offset = 0.0
-        if BIAS < source < 0:
-            value *= gain[-1 - source]
-        put(into[end], source, gene.target, value, enabled)
+    genome: np.ndarray, first: int, into: np.ndarray, end: int, gain: np.ndarray, shift: np.ndarray
+) -> tuple[int, int]:
+    """Write the node that begins at `first` from `into[end]` on. Returns where both then end."""
+    target, response, place = genome[first].target, 1.0, first
+    bias = (np.int64(target) << 32) + BIAS
+    while place < len(genome) and identity(genome[place]) < bias:
+        gene = genome[place]
+        if gene.enabled and gene.source == RESPONSE:
+            response *= gene.value
+        elif gene.enabled and gene.source == AGGREGATION and gene.value != SUM:
+            response = 0.0  # only a sum can pass the shift on to the bias
+        place += 1
+    links = place + (place < len(genome) and identity(genome[place]) == bias)
+    last, total = links, 0.0
+    while last < len(genome) and identity(genome[last]) < bias - BIAS:
+        gene = genome[last]
+        total += gene.value * shift[-1 - gene.source] if gene.enabled else 0.0
+        last += 1
+    for index in range(first, links):
+        into[end] = genome[index]
         end += 1
-    return end
-
-
-@inlined
-def _offset(node: np.ndarray, shift: np.ndarray) -> float:
-    """What the shift adds to a node's input. Only a sum can pass it to the bias."""
-    total, response = 0.0, 1.0
-    for index in range(len(node)):
-        gene = node[index]
-        if not gene.enabled:
-            continue
-        if gene.source == AGGREGATION and gene.value != SUM:
-            return 0.0
-        if gene.source == RESPONSE:
-            response = gene.value
-        elif BIAS < gene.source < 0:
-            total += gene.value * shift[-1 - gene.source]
-    return response * total
+    if response * total != 0.0:
+        old = genome[place].value if links > place and genome[place].enabled else 0.0
+        end += links == place
+        put(into[end - 1], BIAS, target, response * total + old, True)
+    for index in range(links, last):
+        gene = genome[index]
+        put(into[end], gene.source, target, gene.value * gain[-1 - gene.source], gene.enabled)
+        end += 1
+    while last < len(genome) and genome[last].target == target:
+        into[end] = genome[last]
+        last, end = last + 1, end + 1
+    return last, end
