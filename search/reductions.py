@@ -13,7 +13,7 @@ def count(flags: np.ndarray) -> int:
 
 
 def total(whole_numbers: np.ndarray) -> int:
-    return sum(whole_numbers.tolist())
+    return int(np.add.reduce(whole_numbers))
 
 
 def largest(numbers: np.ndarray) -> float:

@@ -11,9 +11,8 @@ import sys
 import loky
 import numpy as np
 
-from search import Fitness, Novelty, Optimiser, SteadyState
-
-BATCHES = 40  # enough for the archive to grow its tree
+from search import Fitness, Optimiser, SteadyState
+from search.strategies.tree import grow_tree
 
 
 @functools.cache
@@ -26,10 +25,9 @@ def share_compiling() -> None:
 
 
 if __name__ == "__main__":
-    rng = np.random.default_rng(0)
-    # The run needs novelty before breeding. Starting from the other end, they share no work.
-    for strategy in (Fitness(), Novelty()):
-        optimiser = Optimiser(2, 2, strategy, SteadyState(), seed=0)
-        for _ in range(BATCHES):
-            count = len(optimiser.ask())
-            optimiser.tell(rng.random(count), rng.random((count, 2)))
+    # The run needs novelty first. Starting from the other end, the two meet in the middle.
+    optimiser = Optimiser(2, 2, Fitness(), SteadyState(), seed=0)
+    for _ in range(2):
+        optimiser.tell(np.zeros(len(optimiser.ask())))
+    optimiser.ask()[0].network()
+    grow_tree(np.zeros((1, 1)))

@@ -22,6 +22,10 @@ class Kernel:
         self.max_steps = task.max_steps
         self.observation = task.observation
         self._space = task.new_space()
+        self._info = [
+            (key, place, float if isinstance(place, slice) else bool if key in FLAGS else int)
+            for key, place in task.info.items()
+        ]
 
     @functools.cached_property
     def parameters(self) -> tuple:
@@ -38,8 +42,4 @@ class Kernel:
 
     def info(self, states: np.ndarray) -> dict[str, np.ndarray]:
         """The environment's `info` for each state, as columns."""
-        columns = {}
-        for key, place in self.task.info.items():
-            scalar = bool if key in FLAGS else int
-            columns[key] = states[:, place].astype(float if isinstance(place, slice) else scalar)
-        return columns
+        return {key: states[:, place].astype(kind) for key, place, kind in self._info}

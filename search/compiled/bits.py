@@ -4,7 +4,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from search.compiled.lanes import WIDTH, call_llvm, lanes, like, mask
@@ -66,36 +65,6 @@ def take_ticket(typing: Any, counter: Any) -> Any:
         return builder.atomic_rmw("add", data, ir.IntType(64)(1), "monotonic")
 
     return types.int64(counter), emit
-
-
-@intrinsic
-def window(typing: Any, array: Any, start: Any, stop: Any) -> Any:
-    """`array[start:stop]`, unchecked. It keeps nothing alive, so threads share no counter."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        view = context.make_array(array)(context, builder, values[0])
-        view.meminfo, view.parent = view.meminfo.type(None), view.parent.type(None)
-        view.data = builder.gep(view.data, [values[1]])
-        view.nitems = builder.sub(values[2], values[1])
-        view.shape = builder.insert_value(view.shape, view.nitems, 0)
-        return view._getvalue()
-
-    return (array(array, types.intp, types.intp), emit) if array.layout == "C" else None
-
-
-@intrinsic
-def copy_into(typing: Any, target: Any, start: Any, source: Any) -> Any:
-    """`target[start:][:len(source)] = source`, unchecked. That takes numba seconds to compile."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        into = context.make_array(target)(context, builder, values[0])
-        part = context.make_array(source)(context, builder, values[2])
-        first = builder.gep(into.data, [values[1]])
-        cgutils.raw_memcpy(builder, first, part.data, part.nitems, part.itemsize)
-        return context.get_dummy_value()
-
-    fits = target.dtype == source.dtype and target.layout == source.layout == "C"
-    return (types.none(target, types.intp, source), emit) if fits else None
 
 
 @intrinsic

@@ -3,16 +3,12 @@
 import operator
 from typing import Any
 
-import numpy as np
 from numba import types
-from numba.core import cgutils, imputils
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from search.compiled import gather  # noqa: F401  (it adds operations to lanes)
-from search.compiled.jit import helper
 from search.compiled.lanes import lanes
-
-CACHE_LINE = 64
 
 
 class Rows(types.Type):
@@ -47,37 +43,6 @@ def _viewer(number: Any) -> Any:
 # A view does not own its table: take it in a function that was passed the table.
 as_lanes = _viewer(lanes)
 as_floats = _viewer(types.float64)
-
-
-@intrinsic
-def _aligned(typing: Any, table: Any, rows: Any) -> Any:
-    """So many rows of `table`, from the first cache line that begins in it."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        view = context.make_array(table)(context, builder, values[0])
-        address = builder.ptrtoint(view.data, cgutils.intp_t)
-        skip = builder.and_(builder.neg(address), address.type(CACHE_LINE - 1))
-        view.data = builder.gep(view.data, [builder.udiv(skip, view.itemsize)])
-        view.shape = builder.insert_value(view.shape, values[1], 0)
-        view.nitems = builder.mul(values[1], builder.extract_value(view.shape, 1))
-        return imputils.impl_ret_borrowed(context, builder, table, view._getvalue())
-
-    return table(table, types.intp), emit
-
-
-@helper
-def new_table(rows: int, width: int) -> np.ndarray:
-    """An uninitialised table, aligned so that no vector straddles two cache lines."""
-    return _aligned(np.empty((rows + CACHE_LINE // 8, width)), rows)
-
-
-@helper
-def zero_table(rows: int, width: int) -> np.ndarray:
-    table = new_table(rows, width)
-    for row in range(rows):
-        for lane in range(width):
-            table[row, lane] = 0.0
-    return table
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:

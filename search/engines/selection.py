@@ -1,15 +1,25 @@
 """rtNEAT's choice of who is removed and who breeds, compiled."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from search.compiled.bits import window
+from search.compiled.arrays import empty, window, zeros
 from search.compiled.draws import uniform
-from search.compiled.jit import compiled, inlined, keep_alive
+from search.compiled.jit import compiled, inlined
 
 ACROSS_SPECIES = 0.001
 
 
 Survivors = tuple[np.ndarray, np.ndarray, tuple[np.ndarray, ...]]
+
+
+class Kin(NamedTuple):
+    """The viable members of species k are `rows[firsts[k]:ends[k]]`, by rising score."""
+
+    rows: np.ndarray
+    firsts: np.ndarray
+    ends: np.ndarray
 
 
 def cull(
@@ -48,7 +58,7 @@ def _sort_keys(score: np.ndarray, viable: np.ndarray) -> np.ndarray:
     The row number stands in for a score's last bits: a plain sort is far faster than a stable one.
     """
     floor, row_bits = _floor(score, viable), _row_bits(len(score))
-    keys = np.empty(len(score), np.int64)
+    keys = empty(len(score), np.int64)
     for row in range(len(score)):
         keys[row] = np.float64(score[row] - floor).view(np.int64) & ~row_bits | row
     return keys
@@ -63,64 +73,93 @@ def _cull(
     keys: np.ndarray,
     population: int,
 ) -> Survivors:
-    floor, row_bits, score = _floor(given, viable), _row_bits(len(given)), np.empty(len(given))
-    for row in range(len(score)):
+    floor, score = _floor(given, viable), empty(len(given), np.float64)
+    dead, surplus = zeros(len(given), np.bool_), len(given) - population
+    for row in range(len(given)):
         score[row] = given[row] - floor
-    alive, surplus = np.ones(len(score), np.bool_), len(score) - population
-    ends = np.zeros(count + 1, np.int64)
-    for row in range(len(score)):
-        if viable[row]:
-            ends[species[row] + 1] += 1
-        elif surplus > 0:
-            alive[row], surplus = False, surplus - 1
-    for kind in range(count):
-        ends[kind + 1] += ends[kind]
-    members, firsts = np.empty(ends[count], np.int64), ends[:count].copy()
-    for key in keys:
-        row = key & row_bits
-        if viable[row]:
-            members[firsts[species[row]]] = row
-            firsts[species[row]] += 1
-
-    firsts, weakest = ends[:count].copy(), np.empty(count)
-    for kind in range(count):
-        weakest[kind] = _weakest(score, window(members, firsts[kind], ends[kind + 1]))
-    for _ in range(surplus):
-        loser = 0
-        for kind in range(count):
-            loser = kind if weakest[kind] < weakest[loser] else loser
-        alive[members[firsts[loser]]] = False
-        firsts[loser] += 1
-        weakest[loser] = _weakest(score, window(members, firsts[loser], ends[loser + 1]))
-
-    survivors, places, size = np.empty(len(score), np.int64), np.empty(len(score), np.int64), 0
+        dead[row] = surplus > 0 and not viable[row]
+        surplus -= dead[row]
+    kin = Kin(empty(len(given), np.int64), empty(count, np.int64), zeros(count, np.int64))
+    _group(kin, species, viable, keys)
+    _remove_weakest(kin, score, surplus, dead, empty(count, np.float64))
+    survivors, places, size = empty(len(score), np.int64), empty(len(score), np.int64), 0
     for row in range(len(score)):
         survivors[size], places[row] = row, size
-        size += alive[row]
-    ranked, limits, means = np.empty(size, np.int64), np.zeros(count + 1, np.int64), np.zeros(count)
-    living = 0
-    for kind in range(count):
-        kin = window(members, firsts[kind], ends[kind + 1])
-        for rank, row in enumerate(kin):
-            ranked[limits[living] + rank] = places[row]
-            means[living] += score[row] / len(kin)
-        if len(kin):
-            limits[living + 1] = limits[living] + len(kin)
-            living += 1
-    keep_alive(members)
-    for kind in range(1, living):
-        means[kind] += means[kind - 1]
-    kinds = np.empty(size, np.int64)
+        size += not dead[row]
+    ranked, limits, wheel = (
+        empty(size, np.int64),
+        zeros(count + 1, np.int64),
+        empty(count, np.float64),
+    )
+    living = _rank(kin, score, places, ranked, limits, wheel)
+    kinds = empty(size, np.int64)
     for place in range(size):
         kinds[place], score[place] = species[survivors[place]], score[survivors[place]]
-    fields = kinds, ranked[: limits[living]], limits[: living + 1], means[:living]
+    fields = kinds, ranked[: limits[living]], limits[: living + 1], wheel[:living]
     return survivors[:size], score[:size], fields
 
 
 @inlined
-def _weakest(score: np.ndarray, kin: np.ndarray) -> float:
+def _group(kin: Kin, species: np.ndarray, viable: np.ndarray, keys: np.ndarray) -> None:
+    """Fill in `kin`, whose `ends` are 0."""
+    rows, firsts, ends = kin
+    for row in range(len(species)):
+        ends[species[row]] += viable[row]
+    first = 0
+    for kind in range(len(ends)):
+        firsts[kind], ends[kind], first = first, first, first + ends[kind]
+    row_bits = _row_bits(len(keys))
+    for rank in range(len(keys)):
+        row = keys[rank] & row_bits
+        if viable[row]:
+            rows[ends[species[row]]] = row
+            ends[species[row]] += 1
+
+
+@inlined
+def _remove_weakest(
+    kin: Kin, score: np.ndarray, surplus: int, dead: np.ndarray, weakest: np.ndarray
+) -> None:
+    for kind in range(len(weakest)):
+        weakest[kind] = _weakest(kin, kind, score)
+    for _ in range(surplus):
+        loser, least = 0, np.inf
+        for kind in range(len(weakest)):
+            if weakest[kind] < least:
+                loser, least = kind, weakest[kind]
+        dead[kin.rows[kin.firsts[loser]]] = True
+        kin.firsts[loser] += 1
+        weakest[loser] = _weakest(kin, loser, score)
+
+
+@inlined
+def _rank(
+    kin: Kin,
+    score: np.ndarray,
+    places: np.ndarray,
+    ranked: np.ndarray,
+    limits: np.ndarray,
+    wheel: np.ndarray,
+) -> int:
+    """Fill in the last three for the species that live on, and return how many those are."""
+    living, summed = 0, 0.0
+    for kind in range(len(kin.firsts)):
+        rows, mean = window(kin.rows, kin.firsts[kind], kin.ends[kind]), 0.0
+        for rank in range(len(rows)):
+            ranked[limits[living] + rank] = places[rows[rank]]
+            mean += score[rows[rank]] / len(rows)
+        if len(rows):
+            summed += mean
+            limits[living + 1], wheel[living] = limits[living] + len(rows), summed
+            living += 1
+    return living
+
+
+@inlined
+def _weakest(kin: Kin, kind: int, score: np.ndarray) -> float:
+    size = kin.ends[kind] - kin.firsts[kind]
     # The last term breaks ties at 0 against the largest species.
-    return (score[kin[0]] + 1e-300) / len(kin) if len(kin) else np.inf
+    return (score[kin.rows[kin.firsts[kind]]] + 1e-300) / size if size else np.inf
 
 
 @compiled
@@ -137,7 +176,7 @@ def choose_couples(
 
     `rng` is a generator's address.
     """
-    couples = np.empty((count, 2), np.int64)
+    couples = empty((count, 2), np.int64)
     for child in range(count):
         luck = uniform(rng), uniform(rng), uniform(rng), uniform(rng), uniform(rng)
         kind = _spin(wheel, luck[0])

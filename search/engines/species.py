@@ -7,7 +7,8 @@ import math
 
 import numpy as np
 
-from search.compiled.bits import count_bits, window
+from search.compiled.arrays import empty, window
+from search.compiled.bits import count_bits
 from search.compiled.jit import compiled, inlined
 from search.genomes.genes import identity
 
@@ -31,8 +32,8 @@ def speciate(
     Returns each genome's species, how many there are, and notes that save time as the next call's
     `known`. Genomes come oldest first, so a species is led by its oldest member, as in rtNEAT.
     """
-    species, leaders = np.empty(len(spans), np.int64), np.empty(len(spans), np.int64)
-    notes, sketches = np.empty(len(spans), NOTE), np.empty((len(spans), WORDS), np.int64)
+    species, leaders = empty(len(spans), np.int64), empty(len(spans), np.int64)
+    notes, sketches = empty(len(spans), NOTE), empty((len(spans), WORDS), np.int64)
     count, old, limit = 0, 0, math.ceil(threshold)
     for member in range(len(spans)):
         genome, note = window(genes, spans[member, 0], spans[member, 1]), notes[member]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from search.compiled.bits import copy_into, window
+from search.compiled.arrays import copy_into, empty, window
 from search.compiled.draws import uniform
 from search.compiled.jit import compiled, inlined
 from search.genomes.genes import BIAS, GENE, identity, put
@@ -56,8 +56,8 @@ def breed(
     rates, room = settings[0], 0
     for better in couples[:, 0]:
         room += spans[better, 1] - spans[better, 0] + MOST_NEW_GENES
-    children, child_spans = np.empty(room, GENE), np.empty((len(couples), 2), np.int64)
-    parents, end = np.empty((len(couples), 2), np.int64), 0
+    children, child_spans = empty(room, GENE), empty((len(couples), 2), np.int64)
+    parents, end = empty((len(couples), 2), np.int64), 0
     for row in range(len(couples)):
         better, other = couples[row, 0], couples[row, 1]
         size, child = spans[better, 1] - spans[better, 0], window(children, end, room)

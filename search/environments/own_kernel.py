@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.spaces import Discrete, flatdim
 
-from search.compiled.bits import window
+from search.compiled.arrays import window
 from search.compiled.jit import compiled, inlined, specialised
 from search.compiled.ordinary import lend, snapshot
 from search.environments.own_rules import Rules, fault_in, own_place

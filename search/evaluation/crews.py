@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from gymnasium.spaces import Box, Discrete, Space, flatdim
 
+from search.compiled.arrays import empty
 from search.compiled.bits import as_bits, lowest_bit, single
 from search.compiled.jit import helper, inlined
 from search.compiled.lanes import WIDTH
-from search.compiled.rows import as_lanes, new_table
+from search.compiled.rows import as_lanes
 from search.environments.kernel import Kernel
 from search.genomes.network import input_place
 from search.genomes.policy import span_of
@@ -90,7 +91,7 @@ def together(step: Callable[..., None], describe: Callable[..., None]) -> Way:
 
 @helper
 def _prepare_together(plan: Plan, states: np.ndarray, jobs: np.ndarray) -> np.ndarray:
-    table = new_table(states.shape[1], WIDTH)
+    table = empty((states.shape[1], WIDTH), np.float64)
     for lane in range(WIDTH):
         job = jobs[min(lane, len(jobs) - 1)]
         for field in range(len(table)):
@@ -125,7 +126,7 @@ def one_by_one(step: Callable[..., None], describe: Callable[..., None]) -> Way:
 
 @helper
 def _prepare_one_by_one(plan: Plan, states: np.ndarray, jobs: np.ndarray) -> np.ndarray:
-    return new_table(1, plan.bounds.shape[1])
+    return empty((1, plan.bounds.shape[1]), np.float64)
 
 
 @inlined
@@ -134,8 +135,8 @@ def _sense_one_by_one(plan: Plan, crew: Crew, running: int) -> None:
         lane = lowest_bit(running)
         running &= running - 1
         for index in range(plan.inputs):
-            reading = crew.states[crew.jobs[lane], np.uint64(plan.observation + index)]
-            place = np.uint64(input_place(plan.inputs, index))
+            reading = crew.states[crew.jobs[lane], plan.observation + index]
+            place = input_place(plan.inputs, index)
             crew.values[place, lane] = single(reading) if plan.single_observations else reading
 
 

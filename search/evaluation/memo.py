@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from search.compiled.bits import copy_into
+from search.compiled.arrays import copy_into
 from search.compiled.jit import compiled, inlined
 from search.genomes.network import Networks
 

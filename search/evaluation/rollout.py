@@ -5,10 +5,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from search.compiled.arrays import empty, zeros
 from search.compiled.bits import keep_loops_rolled, lowest_bit, single, take_ticket
 from search.compiled.jit import compiled, helper, inlined
 from search.compiled.lanes import WIDTH
-from search.compiled.rows import as_floats, as_lanes, new_table, zero_table
+from search.compiled.rows import as_floats, as_lanes
 from search.evaluation.crews import Crew, Plan, one_by_one, together
 from search.genomes.bundle import Bundle, bundle, signal_of, think_together
 from search.genomes.functions import within
@@ -28,7 +29,7 @@ def queue(
     The first are sorted, largest first, since a bundle costs as much as its largest member. So the
     bundle with lanes to spare is the cheapest, and threads end together.
     """
-    classes, places = np.empty(len(steps), np.int64), np.zeros(KNOWN + 2, np.int64)
+    classes, places = empty(len(steps), np.int64), zeros(KNOWN + 2, np.int64)
     for job in range(len(steps)):
         row = job // episodes
         to_spare = MOST_BUNDLED_NODES - (starts[row + 1] - starts[row])
@@ -40,7 +41,7 @@ def queue(
     for place in range(1, len(places)):
         places[place] += places[place - 1]
     bundled, waiting = places[ALONE], places[KNOWN]
-    jobs = np.empty(len(steps), np.int64)
+    jobs = empty(len(steps), np.int64)
     for job in range(len(steps)):
         jobs[places[classes[job]]] = job
         places[classes[job]] += 1
@@ -76,7 +77,7 @@ def rollout_for(
             keep_loops_rolled()
         nodes, links, starts, feed_forward = networks
         episodes, total = len(states) // (len(starts) - 1), 0
-        members = np.empty((width, 2), np.int64)
+        members = empty((width, 2), np.int64)
         while True:
             first = width * take_ticket(tickets)
             if first >= len(jobs):
@@ -86,8 +87,9 @@ def rollout_for(
                 row = group[min(lane, len(group) - 1)] // episodes
                 members[lane, 0], members[lane, 1] = starts[row], starts[row + 1]
             network, size = load(nodes, links, members, plan.inputs, feed_forward)
-            values = zero_table(plan.inputs + 2 * size + 1, width)  # a last pair may be half empty
-            signals = new_table(plan.outputs, width)
+            rows = plan.inputs + 2 * size + 1  # a last pair of nodes may be half empty
+            values = zeros((rows, width), np.float64)
+            signals = empty((plan.outputs, width), np.float64)
             crew = Crew(states, group, values, signals, prepare(plan, states, group))
             running, time = (1 << len(group)) - 1, 0
             sense(plan, crew, running)

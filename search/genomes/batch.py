@@ -5,7 +5,7 @@ from typing import overload
 
 import numpy as np
 
-from search.compiled.bits import copy_into, window
+from search.compiled.arrays import copy_into, empty, window
 from search.compiled.jit import compiled, inlined
 from search.genomes.genes import BIAS, GENE, Shape, Table
 from search.genomes.genome import Genome
@@ -71,7 +71,7 @@ def _join(first: tuple, second: tuple) -> tuple[np.ndarray, np.ndarray, np.ndarr
         for row in range(len(old)):
             total += old[row, 1] - old[row, 0]
     count = len(first[1]) + len(second[1])
-    joined = np.empty(total, GENE), np.empty((count, 2), np.int64), np.empty(count, np.int64)
+    joined = empty(total, GENE), empty((count, 2), np.int64), empty(count, np.int64)
     _append(second, joined, len(first[1]), _append(first, joined, 0, 0))
     return joined
 
@@ -91,7 +91,7 @@ def _append(part: tuple, joined: tuple, rows: int, end: int) -> int:
 
 @compiled
 def _count_links(genes: np.ndarray, spans: np.ndarray) -> np.ndarray:
-    links = np.empty(len(spans), np.int64)
+    links = empty(len(spans), np.int64)
     for row in range(len(spans)):
         count = 0
         for index in range(spans[row, 0], spans[row, 1]):

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from search.compiled.arrays import empty, zeros
 from search.compiled.bits import fused
 from search.compiled.jit import helper, inlined
 from search.compiled.lanes import WIDTH
-from search.compiled.rows import as_lanes, zero_table
+from search.compiled.rows import as_lanes
 from search.genomes.functions import SIGMOID, blend, blending, sigmoid
 from search.genomes.network import shift_of, shifted
 
@@ -40,13 +41,13 @@ def bundle(
         size = max(size, members[lane, 1] - members[lane, 0])
         first, last = nodes[members[lane, 0]].first, nodes[members[lane, 1] - 1].last
         most += int(np.int64(last - first))
-    ends, sources = np.empty(-(-size // 2), np.int64), np.empty(most, np.int64)
-    scratch = np.empty(inputs + size, np.int64)
+    ends, sources = empty(-(-size // 2), np.int64), empty(most, np.int64)
+    scratch = empty(inputs + size, np.int64)
     _unite(nodes, links, members, ends, sources, scratch)
-    table = zero_table(2 * (TRAITS * len(ends) + ends[-1]), WIDTH)
+    table = zeros((2 * (TRAITS * len(ends) + ends[-1]), WIDTH), np.float64)
     # Once a node's sources have settled, the next pass gives it its feed-forward value.
     passes = _depth(nodes, links, members, inputs, scratch) if feed_forward else 1
-    network = Bundle(ends, sources, table, np.empty(size, np.bool_), passes)
+    network = Bundle(ends, sources, table, empty(size, np.bool_), passes)
     _fill(network, nodes, links, members, scratch, feed_forward)
     return network
 

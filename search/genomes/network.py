@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from search.compiled.bits import fused, window
+from search.compiled.arrays import empty, window
+from search.compiled.bits import fused
 from search.compiled.jit import compiled, inlined
 from search.genomes.functions import CENTRED, SIGMOID, SUM, activate, aggregate, can_blend
 from search.genomes.genes import ACTIVATION, AGGREGATION, BIAS, RESPONSE, Table, identity
@@ -57,9 +58,9 @@ def _express(
     for row in range(len(spans)):
         total += spans[row, 1] - spans[row, 0]
         longest = max(longest, spans[row, 1] - spans[row, 0])
-    nodes, links = np.empty(total + outputs * len(spans), NODE), np.empty(total, LINK)
-    starts, plain = np.empty(len(spans) + 1, np.int64), np.empty(len(spans), np.bool_)
-    listed, feeds = np.empty(longest + outputs + 1, LISTED), np.empty(longest, np.int64)
+    nodes, links = empty(total + outputs * len(spans), NODE), empty(total, LINK)
+    starts, plain = empty(len(spans) + 1, np.int64), empty(len(spans), np.bool_)
+    listed, feeds = empty(longest + outputs + 1, LISTED), empty(longest, np.int64)
     starts[0] = link = 0
     for row in range(len(spans)):
         genome = window(genes, spans[row, 0], spans[row, 1])

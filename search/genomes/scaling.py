@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from search.compiled.bits import window
+from search.compiled.arrays import empty, window
 from search.compiled.jit import compiled, inlined
 from search.genomes.batch import Genomes
 from search.genomes.functions import SUM
@@ -41,7 +41,7 @@ def _rewire(
     room = 0
     for row in range(len(spans)):
         room += 2 * (spans[row, 1] - spans[row, 0])  # any node may need a bias
-    rewired, new_spans = np.empty(room, GENE), np.empty((len(spans), 2), np.int64)
+    rewired, new_spans = empty(room, GENE), empty((len(spans), 2), np.int64)
     end = 0
     for row in range(len(spans)):
         new_spans[row, 0] = end

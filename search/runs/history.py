@@ -57,11 +57,10 @@ class History(State):
     def sample(self, outcomes: Outcomes, before: int) -> None:
         """Keep every `stride`-th individual's end point. `before` were evaluated before these."""
         self.best_fitness = max(self.best_fitness, largest(outcomes.fitness))
-        ends, size = outcomes.info.get("final_position", outcomes.behaviour), len(outcomes.fitness)
-        width = ends.size // size
-        for row in range(-before % self.stride, size, self.stride):
-            x, y = ends.item(row * width), ends.item(row * width + (width > 1))
-            self.points.append((x, y, outcomes.viable.item(row)))
+        ends = outcomes.info.get("final_position", outcomes.behaviour)
+        rows = slice(-before % self.stride, None, self.stride)
+        xs_and_ys = ends.reshape(len(ends), -1)[rows, :2].T.tolist()
+        self.points += zip(xs_and_ys[0], xs_and_ys[-1], outcomes.viable[rows].tolist(), strict=True)
         while len(self.points) > MOST_END_POINTS:
             self.points, self.stride = self.points[::2], self.stride * 2
 

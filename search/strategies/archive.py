@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from search.compiled.arrays import empty
 from search.compiled.jit import compiled, inlined
 from search.compiled.lanes import WIDTH
-from search.compiled.rows import as_lanes, new_table
+from search.compiled.rows import as_lanes
 from search.growing import Growing
 from search.strategies.distance import Metric, between
 from search.strategies.neighbours import aim, fill, scan, search
@@ -101,7 +102,7 @@ def _find_former_rows(members: Members, before: Members, former: np.ndarray) -> 
 
 @compiled
 def _former_rows_alone(members: Members, before: Members) -> np.ndarray:
-    former = np.empty(len(members[0]), np.int64)
+    former = empty(len(members[0]), np.int64)
     _find_former_rows(members, before, former)
     return former
 
@@ -120,12 +121,12 @@ def _sparseness(
     fields, loose, seen = archive
     tree, (size, dimensions), ranks = Tree(*fields), pool.points.shape, k + 1
     former, places, strangers = (
-        np.empty(size, np.int64),
-        np.empty(size, np.int64),
-        np.empty(size, np.int64),
+        empty(size, np.int64),
+        empty(size, np.int64),
+        empty(size, np.int64),
     )
-    nearest = new_table(-(-size // WIDTH) * ranks, WIDTH)
-    queries, best = new_table(dimensions, WIDTH), new_table(ranks, WIDTH)
+    nearest = empty((-(-size // WIDTH) * ranks, WIDTH), np.float64)
+    queries, best = empty((dimensions, WIDTH), np.float64), empty((ranks, WIDTH), np.float64)
     fill(nearest[len(nearest) - ranks :], 0.0)  # so that spare lanes find nothing
 
     _find_former_rows(members, before, former)
@@ -148,7 +149,7 @@ def _sparseness(
         for lane in range(min(WIDTH, count - first)):
             _copy_lane(best, lane, nearest, strangers[first + lane], ranks)
 
-    means, counted = np.empty(size), min(k, size - 1 + len(tree.points) + len(loose))
+    means, counted = empty(size, np.float64), min(k, size - 1 + len(tree.points) + len(loose))
     for first in range(0, size, WIDTH):
         for lane in range(WIDTH):
             aim(queries, lane, pool.points, min(first + lane, size - 1))

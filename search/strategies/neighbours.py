@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from search.compiled.arrays import empty
 from search.compiled.bits import fused
 from search.compiled.jit import compiled, helper, inlined, keep_alive
 from search.compiled.lanes import WIDTH
-from search.compiled.rows import as_lanes, new_table
+from search.compiled.rows import as_lanes
 from search.strategies.tree import AFTER, AXIS, FIRST, HIGH, LAST, LEAF, LOW, Tree
 
 
@@ -123,8 +124,8 @@ def share_below(values: np.ndarray, k: int, fields: tuple) -> np.ndarray:
     """For each point of a tree, the share with a lower value among its k nearest and their ties."""
     tree = Tree(*fields)
     points, order, nodes, boxes = tree
-    queries, best = new_table(points.shape[1], WIDTH), new_table(k + 1, WIDTH)
-    shares, own = np.empty(len(points)), new_table(1, WIDTH)
+    queries, best = empty((points.shape[1], WIDTH), np.float64), empty((k + 1, WIDTH), np.float64)
+    shares, own = empty(len(points), np.float64), empty((1, WIDTH), np.float64)
     query = as_lanes(queries)
     for first in range(0, len(points), WIDTH):
         for lane in range(WIDTH):

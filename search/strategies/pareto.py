@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from search.compiled.arrays import empty, zeros
 from search.compiled.jit import compiled
 
 
@@ -19,7 +20,7 @@ def pareto_score(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 @compiled
 def _fronts(first: np.ndarray, second: np.ndarray, order: np.ndarray) -> np.ndarray:
     """Taken by falling `first`, a point joins the first front whose best `second` it beats."""
-    fronts, best = np.empty(len(order), np.int64), np.empty(len(order))
+    fronts, best = empty(len(order), np.int64), empty(len(order), np.float64)
     count, previous = 0, -1
     for row in order:
         if previous >= 0 and first[row] == first[previous] and second[row] == second[previous]:
@@ -38,8 +39,8 @@ def _fronts(first: np.ndarray, second: np.ndarray, order: np.ndarray) -> np.ndar
 def _crowding(
     first: np.ndarray, second: np.ndarray, order: np.ndarray, fronts: np.ndarray
 ) -> np.ndarray:
-    before, after = np.empty(len(order), np.int64), np.empty(len(order), np.int64)
-    starts, ends = np.empty(len(order), np.int64), np.empty(len(order), np.int64)
+    before, after = empty(len(order), np.int64), empty(len(order), np.int64)
+    starts, ends = empty(len(order), np.int64), empty(len(order), np.int64)
     ends.fill(-1)
     for row in order:
         front = fronts[row]
@@ -49,7 +50,7 @@ def _crowding(
         else:
             after[ends[front]] = row
         ends[front] = row
-    crowding = np.zeros(len(order))
+    crowding = zeros(len(order), np.float64)
     for row in order:
         if before[row] >= 0 and after[row] >= 0:
             crowding[row] = 0.5

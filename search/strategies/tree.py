@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from search.compiled.bits import window
+from search.compiled.arrays import empty, window
 from search.compiled.jit import compiled, inlined
 from search.compiled.lanes import WIDTH
 
@@ -34,9 +34,11 @@ NO_TREE = np.empty((0, 0)), np.empty(0, np.int64), np.empty((0, 4), np.int64), n
 def grow_tree(points: np.ndarray) -> tuple[np.ndarray, ...]:
     """The fields of a `Tree`. A plain tuple is quicker to pass through Python."""
     (count, dimensions), leaf = points.shape, WIDTH
-    order, keys = np.arange(count), np.empty(count)
-    nodes = np.empty((2 * ((count + leaf - 1) // leaf) - 1, 4), np.int64)
-    boxes = np.empty((len(nodes), 2, dimensions))
+    order, keys = empty(count, np.int64), empty(count, np.float64)
+    for row in range(count):
+        order[row] = row
+    nodes = empty((2 * ((count + leaf - 1) // leaf) - 1, 4), np.int64)
+    boxes = empty((len(nodes), 2, dimensions), np.float64)
     nodes[0, FIRST], nodes[0, LAST] = 0, count
     for node in range(len(nodes)):
         first, last = nodes[node, FIRST], nodes[node, LAST]
@@ -50,7 +52,7 @@ def grow_tree(points: np.ndarray) -> tuple[np.ndarray, ...]:
             _partition(keys, order, first, last, middle)
             nodes[node + 1, FIRST], nodes[node + 1, LAST] = first, middle
             nodes[right, FIRST], nodes[right, LAST] = middle, last
-    ordered = np.empty((count, dimensions))
+    ordered = empty((count, dimensions), np.float64)
     for place in range(count):
         for axis in range(dimensions):
             ordered[place, axis] = points[order[place], axis]

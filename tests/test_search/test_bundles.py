@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from search import Genomes
 from search.compiled.jit import compiled
 from search.compiled.lanes import WIDTH
-from search.compiled.rows import as_lanes, zero_table
+from search.compiled.rows import as_lanes
 from search.genomes.bundle import bundle, think_together
 from search.genomes.functions import ABS, CLAMPED, IDENTITY, RELU, SIGMOID, SUM, TANH
 from search.genomes.genes import Shape, node_genes
@@ -20,7 +20,7 @@ INPUTS, OUTPUTS, HIDDEN = 3, 2, 5
 @compiled
 def outputs_together(nodes, links, members, feed_forward, readings, results):
     network = bundle(nodes, links, members, INPUTS, feed_forward)
-    table = zero_table(INPUTS + 2 * len(network.firsts), WIDTH)
+    table = np.zeros((INPUTS + 2 * len(network.blended) + 1, WIDTH))
     for time in range(len(readings)):
         for index in range(INPUTS):
             set_input(as_lanes(table), INPUTS, index, readings[time, index])
