@@ -57,8 +57,7 @@ class Fused(Backend):
         )
         if record:
             paths[:, 0] = states[:, self.kernel.observation]
-        else:
-            keys = self._memo.recall(networks, states, steps)
+        keys = None if record else self._memo.recall(networks, states, steps)
         wiring = networks.nodes, networks.links, networks.starts, genomes.shape.feed_forward
         plain, others = queue(networks.starts, networks.plain, steps, len(seeds))
         for bundled, jobs in ((True, plain), (False, others)):
@@ -66,7 +65,7 @@ class Fused(Backend):
                 # Compiled code knows no line numbers. Plain Python raises again, and does.
                 self._stepped.run(genomes, seeds, record)
                 raise SearchError(f"only when compiled, the task raised {error!r}") from error
-        if not record:
+        if keys is not None:
             self._memo.remember(keys, states, steps)
         self.steps_taken += total(steps)
         return self._read(states, steps, paths)

@@ -1,4 +1,4 @@
-"""Recent episodes by network and first state. A quarter of children compute what a parent did."""
+"""Recent episodes by network and first state. Many children compute what a parent did."""
 
 import numpy as np
 
@@ -7,6 +7,8 @@ from search.compiled.jit import compiled, inlined
 from search.genomes.network import Networks
 
 BYTES = 2**22
+TRIAL, REST = 4000, 60_000  # episodes
+WORTHWHILE = 0.03  # of the episodes found; with fewer, looking costs more than it saves
 SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 Entries = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -23,11 +25,23 @@ class Memo:
             np.zeros((slots, fields)),
             np.zeros(slots, np.int64),
         )
+        self._tried = self._found = 0
 
-    def recall(self, networks: Networks, states: np.ndarray, steps: np.ndarray) -> np.ndarray:
-        """Replace each known episode's first state by its last. Returns every episode's key."""
+    def recall(
+        self, networks: Networks, states: np.ndarray, steps: np.ndarray
+    ) -> np.ndarray | None:
+        """Replace each known episode's first state by its last. Returns every episode's key.
+
+        After a trial in which it found few, it rests, and returns None.
+        """
+        if self._tried >= TRIAL + REST or self._found > WORTHWHILE * TRIAL:
+            self._tried = self._found = 0
+        self._tried += len(steps)
+        if self._tried - len(steps) >= TRIAL:
+            return None
         keys = np.empty(len(steps), np.uint64)
-        _recall(networks.nodes, networks.links, networks.starts, (keys, states, steps), self.known)
+        batch = keys, states, steps
+        self._found += _recall(networks.nodes, networks.links, networks.starts, batch, self.known)
         return keys
 
     def remember(self, keys: np.ndarray, states: np.ndarray, steps: np.ndarray) -> None:
@@ -37,7 +51,7 @@ class Memo:
 @compiled
 def _recall(
     nodes: np.ndarray, links: np.ndarray, starts: np.ndarray, batch: Entries, known: Entries
-) -> None:
+) -> int:
     (keys, states, _), networks = batch, len(starts) - 1
     episodes = len(keys) // networks
     for episode in range(episodes):  # every network plays from the same first states
@@ -46,10 +60,13 @@ def _recall(
         key = _network_key(nodes, starts[network], starts[network + 1], links)
         for episode in range(episodes):
             keys[network * episodes + episode] = _mix(key, keys[episode])
+    found = 0
     for row in range(len(keys)):
         slot = _slot(keys[row], known)
         if known[0][slot] == keys[row]:
             _copy(known, slot, batch, row)
+            found += 1
+    return found
 
 
 @compiled
