@@ -1,12 +1,15 @@
 """This checkout against the first release, which is taken from git and timed in turns with it."""
 
+import contextlib
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 import tarfile
 import tempfile
 from argparse import Namespace
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.programs import mazenav
@@ -14,7 +17,11 @@ from benchmarks.yardstick import Rows, plain_rate
 
 RELEASE = "0721c6d"
 ROOT = Path(__file__).parents[2]
-SEEDS = range(1000, 1003)
+SEEDS = range(1000, 1009)
+FIRST_RUNS = 3
+
+Searcher = Callable[[int, int], float]
+"""From a seed and a budget to evaluations a second."""
 
 PAPER = "MCNS.paper(admission='random'), engine=SteadyState.mcns_2010()"
 SEARCHES = {  # the arguments of `Search`, in words that both versions know, and the budget
@@ -24,45 +31,71 @@ SEARCHES = {  # the arguments of `Search`, in words that both versions know, and
     "open maze, Generational()": ("'HardMazeOpen-v0', MCNS(), engine=Generational()", 20_000),
 }
 PROGRAM = """
-import time, mazenav_gym
+import sys, time, mazenav_gym
 from search import *
-def run(budget):
-    Search({arguments}, seed={seed}).run(budget, stop_when_solved=False)
-run(700)
-began = time.perf_counter()
-run({budget})
-print({budget} / (time.perf_counter() - began))
+for line in sys.stdin:
+    seed, budget = map(int, line.split())
+    began = time.perf_counter()
+    Search({arguments}, seed=seed).run(budget, stop_when_solved=False)
+    print(budget / (time.perf_counter() - began), flush=True)
 """
 
 
 def release(options: Namespace) -> Rows:
     with tempfile.TemporaryDirectory() as folder:
-        old = _unpack(Path(folder))
-        first_run = "run HardMazeOpen-v0 --seed 1000 --evaluations 2000"
-        then, now = (mazenav(folder, first_run, **_using(tree, folder))[0] for tree in (old, ROOT))
-        yield "the first run on a machine", f"{now / then:6.2f} × the release's time ({now:.1f} s)"
+        trees = _unpack(Path(folder)), ROOT
+        firsts = [[_first_run(tree, folder) for tree in trees] for _ in range(FIRST_RUNS)]
+        share, seconds = sorted((now / then, now) for then, now in firsts)[FIRST_RUNS // 2]
+        yield "the first run on a machine", f"{share:6.2f} × the release's time ({seconds:.1f} s)"
         for label, (arguments, full_budget) in SEARCHES.items():
             budget = max(int(full_budget * options.scale), 1)
-            programs = [PROGRAM.format(arguments=arguments, seed=n, budget=budget) for n in SEEDS]
-            turns = [_turn(program, old, folder) for program in programs]
+            with (
+                _searcher(trees[0], arguments, folder) as theirs,
+                _searcher(trees[1], arguments, folder) as ours,
+            ):
+                turns = [_turn(theirs, ours, seed, budget) for seed in SEEDS]
             gains, in_b = zip(*turns, strict=True)
-            yield (
-                label,
-                f"{statistics.median(gains):6.2f} × the release's speed; "
-                f"{statistics.median(in_b):.0f} × B ({min(in_b):.0f} to {max(in_b):.0f})",
-            )
+            yield label, f"{_spread(gains, 2)} × the release's speed; {_spread(in_b, 0)} × B"
 
 
-def _turn(program: str, old: Path, folder: str) -> tuple[float, float]:
+def _first_run(tree: Path, folder: str) -> float:
+    variables = _using(tree, folder)
+    shutil.rmtree(variables["NUMBA_CACHE_DIR"], ignore_errors=True)
+    with tempfile.TemporaryDirectory() as empty:
+        return mazenav(empty, "run HardMazeOpen-v0 --seed 1000 --evaluations 2000", **variables)[0]
+
+
+@contextlib.contextmanager
+def _searcher(tree: Path, arguments: str, folder: str) -> Iterator[Searcher]:
+    """A warm process, so that the two versions' searches follow each other with no pause."""
+    with subprocess.Popen(
+        [sys.executable, "-c", PROGRAM.format(arguments=arguments)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+        cwd=folder,
+        env=os.environ | _using(tree, folder),
+    ) as process:
+
+        def rate(seed: int, budget: int) -> float:
+            assert process.stdout is not None
+            print(seed, budget, file=process.stdin, flush=True)
+            return float(process.stdout.readline())
+
+        rate(0, 700)
+        yield rate
+
+
+def _turn(theirs: Searcher, ours: Searcher, seed: int, budget: int) -> tuple[float, float]:
     """Our speed over the release's, and over B."""
+    before = plain_rate()
+    now, then = ours(seed, budget), theirs(seed, budget)
+    return now / then, now / statistics.mean((before, plain_rate()))
 
-    def rate(tree: Path) -> float:
-        command, variables = [sys.executable, "-c", program], os.environ | _using(tree, folder)
-        return float(subprocess.check_output(command, cwd=folder, env=variables))
 
-    theirs, before = rate(old), plain_rate()
-    ours = rate(ROOT)
-    return ours / theirs, ours / statistics.mean((before, plain_rate()))
+def _spread(values: Sequence[float], digits: int) -> str:
+    low, middle, high = min(values), statistics.median(values), max(values)
+    return f"{middle:6.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
 
 
 def _using(tree: Path, folder: str) -> dict[str, str]:
