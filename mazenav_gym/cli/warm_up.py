@@ -1,22 +1,23 @@
-"""A first run compiles its episodes, while a second process compiles breeding and selection.
+"""A first run compiles its episodes, while a second process compiles novelty and breeding.
 
 They meet in the cache. If the second is late or fails, the first compiles the rest itself.
 """
 
 import atexit
 import functools
+import gc
 import subprocess
 import sys
 
 import loky
 import numpy as np
 
-from search import Fitness, Optimiser, SteadyState
-from search.strategies.tree import grow_tree
+from search import MapElites, Novelty, Optimiser, SteadyState
 
 
 @functools.cache
 def share_compiling() -> None:
+    atexit.register(gc.freeze)  # the compiler leaves so many objects that collecting takes a second
     if loky.cpu_count() > 1:
         command = [sys.executable, "-P", "-m", __name__]  # -P: not a search.py of the user's
         helper = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -25,9 +26,10 @@ def share_compiling() -> None:
 
 
 if __name__ == "__main__":
-    # The run needs novelty first. Starting from the other end, the two meet in the middle.
-    optimiser = Optimiser(2, 2, Fitness(), SteadyState(), seed=0)
-    for _ in range(2):
-        optimiser.tell(np.zeros(len(optimiser.ask())))
-    optimiser.ask()[0].network()
-    grow_tree(np.zeros((1, 1)))
+    # Species come last: the run itself gets to them at about the same time.
+    for engine in (MapElites(bounds=((0, 1),)), SteadyState()):
+        optimiser = Optimiser(2, 2, Novelty(), engine, seed=0)
+        for _ in range(2):
+            zeros = np.zeros(len(optimiser.ask()))
+            optimiser.tell(zeros, zeros)
+        optimiser.ask()[0].network()

@@ -34,7 +34,7 @@ def test_a_solver_counts_only_after_a_replay_in_pymunk(monkeypatch):
         "MediumMaze-v0", Novelty(), solved=lambda episode: episode.fitness > 120, seed=0
     )
     monkeypatch.setattr(
-        "mazenav_gym.physics.space.Space.move", lambda self, maze, x, y, dx, dy: (x, y, True)
+        "mazenav_gym.physics.space.Near.move", lambda self, x, y, dx, dy: (x, y, True)
     )
     result = search.run(600)
     assert not result.solved
