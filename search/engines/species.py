@@ -46,11 +46,11 @@ def speciate(
             _sketch(genome, note.sketch)
         kind = _next_candidate(note.sketch, sketches, 0, count, limit)
         while kind < count:
-            leader = leaders[kind]
+            leader, distance = leaders[kind], note.distance
             if note.leader != born[leader]:
-                note.leader = born[leader]
-                note.distance = _distance(genome, window(genes, spans[leader, 0], spans[leader, 1]))
-            if note.distance < threshold:
+                distance = _distance(genome, window(genes, spans[leader, 0], spans[leader, 1]))
+            if distance < threshold:
+                note.leader, note.distance = born[leader], distance
                 break
             kind = _next_candidate(note.sketch, sketches, kind + 1, count, limit)
         species[member] = kind
