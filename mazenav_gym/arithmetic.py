@@ -59,38 +59,20 @@ def _compile_floor(value: Any) -> Any:
     return lambda value: np.floor(value)
 
 
-def largest(value: float) -> float:
-    """The largest among the robots, as an ordinary number."""
-    return value
+def pairs(rows: np.ndarray) -> np.ndarray:
+    """A table for `look_up`, from shape (rows, 2)."""
+    return np.ascontiguousarray(rows, float).view([("", float)] * 2)[:, 0].copy()
 
 
-@overload(largest, jit_options=OPTIONS, strict=False)
-def _compile_largest(value: Any) -> Any:
-    return largest if isinstance(value, types.Number) else lambda value: np.max(value)
-
-
-def records(rows: np.ndarray) -> np.ndarray:
-    """A table for `look_up`, from shape (rows, 2 or 4)."""
-    return np.ascontiguousarray(rows, float).view([("", float)] * rows.shape[1])[:, 0].copy()
-
-
-def look_up(table: np.ndarray, row: float) -> tuple[float, ...]:
-    """The numbers in one row of a table made by `records`. Each robot may ask for another."""
+def look_up(table: np.ndarray, row: float) -> tuple[float, float]:
+    """One row of a table made by `pairs`. Each robot may ask for another."""
     return table.item(int(row))
 
 
 @overload(look_up, jit_options=OPTIONS, strict=False)
 def _compile_look_up(table: Any, row: Any) -> Any:
-    def pair(table: Any, row: Any) -> Any:
-        record = table[int(row)]
-        return record.f0, record.f1
-
-    def four(table: Any, row: Any) -> Any:
-        record = table[int(row)]
-        return record.f0, record.f1, record.f2, record.f3
-
     if isinstance(row, types.Number):
-        return pair if len(table.dtype) == 2 else four
+        return lambda table, row: (table[int(row)].f0, table[int(row)].f1)
     return lambda table, row: np.take(table, row)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mazenav_gym.physics.near import room_for
 from mazenav_gym.physics.walls import tabulate
 from mazenav_gym.tasks.robot import DONE, FITNESS
 from mazenav_gym.tasks.task import FLAGS, Options, Task
@@ -30,6 +31,10 @@ class Kernel:
     @functools.cached_property
     def parameters(self) -> tuple:
         return self.task.rules, tabulate(tuple(self.task.walls), self.task.reach)
+
+    @property
+    def room(self) -> int:
+        return room_for(self.parameters[1])
 
     def start(
         self, generators: Sequence[np.random.Generator], options: Options | None = None

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mazenav_gym.arithmetic import records
 from mazenav_gym.mazes.checks import Wall
 from mazenav_gym.physics.shadows import visible
 
+FIELDS = 5  # of a wall in a table: (x, y, dx, dy, 1 / length²)
+CELL = np.dtype([(name, np.int64) for name in ("first", "touchable", "visible")])
 FEW_WALLS = 31  # two sets of them fit in a number's bits
 FEW_CELLS = 2**13  # so that the table of those sets stays in the processor's cache
 MOST_ENTRIES = 800_000  # past this, smaller cells would take too much time and memory
@@ -37,10 +38,9 @@ class Frame(NamedTuple):
 
 
 class Few(NamedTuple):
-    """One small maze. All robots test any wall that one of them needs: that saves fetching."""
+    """One small maze. All robots test any wall that one of them needs: that saves copying."""
 
     walls: np.ndarray
-    """(x, y, dx, dy, 1 / length²) of each."""
     cells: np.ndarray
     """A bit for each wall that can be touched, and above `FEW_WALLS` for each that can be seen."""
     frame: Frame
@@ -51,11 +51,12 @@ class Many(NamedTuple):
     """Each robot tests the walls of its own cell."""
 
     walls: np.ndarray
-    """(x, y, dx, dy) of each cell's walls, those to touch first, one cell after another."""
+    """Each cell's, those to touch first, one cell after another."""
     cells: np.ndarray
-    """(first in `walls`, how many can be touched, how many seen, unused)."""
+    """Where each one's walls begin, and how many of them can be touched, and seen."""
     frame: Frame
     radius: float
+    longest: int
 
 
 class _Entries(NamedTuple):
@@ -72,22 +73,28 @@ class _Entries(NamedTuple):
 
 def index(mazes: Sequence[Sequence[Wall]], reach: Reach) -> Few | Many:
     ends = np.array([wall for walls in mazes for wall in walls], float).reshape(-1, 4)
-    walls = np.column_stack([ends[:, :2], ends[:, 2:] - ends[:, :2]])
-    few = len(mazes) == 1 and len(walls) <= FEW_WALLS
-    frame, listed = _subdivide(ends, reach, FEW_CELLS if few else MOST_ENTRIES // len(mazes))
+    few = len(mazes) == 1 and len(ends) <= FEW_WALLS
+    if few:
+        frame, listed = _subdivide(ends, reach, reach.radius, FEW_CELLS)
+    else:  # larger cells, since entering one costs a copy
+        frame, listed = _subdivide(ends, reach, 4 * reach.radius, MOST_ENTRIES // len(mazes))
     maze = np.repeat(np.arange(len(mazes)), [len(own) for own in mazes])[listed.wall]
     cell = (maze * int(frame.rows) + listed.row) * int(frame.columns) + listed.column
     touchable = listed.distance <= reach.radius + reach.stride + HALF_DIAGONAL * frame.side
     if len(cell) <= MOST_SCREENED:
         kept = touchable | _visible(ends, listed, cell, frame, reach.stride)
         listed, cell, touchable = listed.take(kept), cell[kept], touchable[kept]
-    shape = len(mazes), int(frame.rows * frame.columns)
-    if not few:
-        return Many(*_lists(walls[listed.wall], cell, touchable, shape), frame, float(reach.radius))
-    sets = np.zeros(shape[1], np.int64)
-    np.add.at(sets, cell, (touchable | np.int64(1 << FEW_WALLS)) << listed.wall)
-    walls = np.column_stack([walls, _inverse_squares(*walls.T[2:])])
-    return Few(walls, sets, frame, float(reach.radius))
+    spans, size = ends[:, 2:] - ends[:, :2], int(len(mazes) * frame.rows * frame.columns)
+    walls = np.column_stack([ends[:, :2], spans, _inverse_squares(*spans.T)])
+    if few:
+        sets = np.zeros(size, np.int64)
+        np.add.at(sets, cell, (touchable | np.int64(1 << FEW_WALLS)) << listed.wall)
+        return Few(walls.ravel(), sets, frame, float(reach.radius))
+    cells, counts = np.empty(size, CELL), np.bincount(cell, minlength=size)
+    cells["first"], cells["visible"] = FIELDS * (counts.cumsum() - counts), counts
+    cells["touchable"] = np.bincount(cell[touchable], minlength=size)
+    walls = walls[listed.wall[np.argsort(2 * cell + ~touchable)]]
+    return Many(walls.ravel(), cells, frame, float(reach.radius), int(counts.max()))
 
 
 def _visible(
@@ -99,31 +106,16 @@ def _visible(
     return visible(walls, cell, listed.distance, stride + HALF_SIDE * frame.side)
 
 
-def _lists(
-    walls: np.ndarray, cell: np.ndarray, touchable: np.ndarray, shape: tuple[int, int]
-) -> tuple[np.ndarray, np.ndarray]:
-    """`Many`'s two tables, from a row for each entry. The `shape` is (mazes, cells in each)."""
-    mazes, each = shape
-    touched, seen = (
-        np.bincount(cells, minlength=mazes * each) for cells in (cell[touchable], cell)
-    )
-    # A robot with a short list reads on while its companions finish theirs. Its own maze's other
-    # walls do no harm, and after each maze comes a gap of walls that nothing hits.
-    gaps = np.repeat(seen.max() * np.arange(mazes), each)
-    order = np.argsort(2 * cell + ~touchable)
-    table = np.full((len(cell) + mazes * seen.max(), 4), np.nan)
-    table[np.arange(len(cell)) + gaps[cell[order]]] = walls[order]
-    cells = np.column_stack([seen.cumsum() - seen + gaps, touched, seen, np.zeros(len(seen))])
-    return records(table), records(cells)
-
-
-def _subdivide(ends: np.ndarray, reach: Reach, most_cells: int) -> tuple[Frame, _Entries]:
+def _subdivide(
+    ends: np.ndarray, reach: Reach, widest: float, most_cells: int
+) -> tuple[Frame, _Entries]:
+    """Halve the cells until they are no wider than `widest`, or would be too many."""
     corners = ends.reshape(-1, 2) if len(ends) else np.zeros((1, 2))
     rim = reach.stride + reach.sight
     corner, span = corners.min(0) - rim, np.ptp(corners, axis=0) + 2 * rim
     side = 2.0 ** math.ceil(math.log2(span.max()))
     listed = _Entries(np.arange(len(ends)), *np.zeros((3, len(ends)), int))
-    while side > reach.radius:
+    while side > widest:
         if np.ceil(2 * span / side).prod() > most_cells or len(listed.wall) > MOST_ENTRIES:
             break
         side /= 2

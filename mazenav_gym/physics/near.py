@@ -1,4 +1,4 @@
-"""Reading the grid in compiled code: `world.around(maze, x, y)`, and the walls that it lists."""
+"""Reading the grid in compiled code: `world.around(...)`, and the walls that it lists."""
 
 from typing import Any, NamedTuple
 
@@ -7,35 +7,77 @@ from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import overload, overload_method
 
-from mazenav_gym.arithmetic import OPTIONS, floor, largest, look_up, rule, union
-from mazenav_gym.physics.grid import FEW_WALLS, TINY, Few, Frame, Many
+from mazenav_gym.arithmetic import OPTIONS, floor, rule, union
+from mazenav_gym.physics.grid import FEW_WALLS, FIELDS, Few, Frame, Many
+
+# The room past the end of a state in lanes. `MOST` begins with the largest of each count.
+CELL, TOUCHABLE, VISIBLE, MOST, WALLS = range(5)
 
 
 class Near(NamedTuple):
     """The walls that matter within a stride of a place. Take them with `pop`, until 0 is left."""
 
-    walls: np.ndarray
+    walls: Any
     first: Any
-    """Where each robot's list begins, with two counts below; under `Few`, None, with two sets."""
+    """Where their list begins in `walls`, and the next two are counts; or None, and sets."""
     touchable: int
     visible: int
     radius: float
 
 
+def room_for(world: Few | Many) -> int:
+    return 0 if isinstance(world, Few) else WALLS + FIELDS * world.longest
+
+
 @overload_method(types.BaseNamedTuple, "around", jit_options=OPTIONS, strict=False)
-def _compile_around(world: Any, maze: Any, x: Any, y: Any) -> Any:
-    readers: dict[type, Any] = {Few: _shared_sets, Many: _own_lists}
-    return readers.get(world.instance_class)
+def _compile_around(world: Any, maze: Any, x: Any, y: Any, state: Any) -> Any:
+    if world.instance_class is Few:
+        return _shared_sets
+    return _own_list if isinstance(x, types.Number) else _held_lists
 
 
-def _shared_sets(world: Few, maze: float, x: float, y: float) -> Near:
+def _shared_sets(world: Few, maze: float, x: float, y: float, state: Any) -> Near:
     sets = union(world.cells, _cell(world.frame, 0.0, x, y))
     return Near(world.walls, None, sets % (1 << FEW_WALLS), sets >> FEW_WALLS, world.radius)
 
 
-def _own_lists(world: Many, maze: float, x: float, y: float) -> Near:
-    first, touchable, visible, _ = look_up(world.cells, _cell(world.frame, maze, x, y))
-    return Near(world.walls, first, int(largest(touchable)), int(largest(visible)), world.radius)
+def _own_list(world: Many, maze: float, x: float, y: float, state: Any) -> Near:
+    cell = world.cells[int(_cell(world.frame, maze, x, y))]
+    return Near(world.walls, cell.first, cell.touchable, cell.visible, world.radius)
+
+
+def _held_lists(world: Many, maze: Any, x: Any, y: Any, state: Any) -> Near:
+    """Each lane holds a copy of its cell's list, since reading 16 lists at every step is slow.
+
+    A lane with a short list reads on, in walls that it held before or in NaN, and neither matters.
+    """
+    cell: Any = _cell(world.frame, maze, x, y)
+    room = len(state) - WALLS - FIELDS * world.longest
+    moved = cell.differs(state[room + CELL])
+    if moved:
+        state[room + CELL] = cell
+        while moved:
+            _hold(world, state, room, trailing_zeros(moved))
+            moved &= moved - 1
+        state[room + MOST, 0] = state[room + TOUCHABLE].max()
+        state[room + MOST, 1] = state[room + VISIBLE].max()
+    touchable, visible = int(state[room + MOST, 0]), int(state[room + MOST, 1])
+    return Near(state, room + WALLS, touchable, visible, world.radius)
+
+
+@rule
+def _hold(world: Many, state: Any, room: int, lane: int) -> None:
+    cell = world.cells[int(state[room + CELL, lane])]
+    state[room + TOUCHABLE, lane], state[room + VISIBLE, lane] = cell.touchable, cell.visible
+    for start in range(0, FIELDS * cell.visible, FIELDS):
+        row = room + WALLS + start
+        (
+            state[row, lane],
+            state[row + 1, lane],
+            state[row + 2, lane],
+            state[row + 3, lane],
+            state[row + 4, lane],
+        ) = _wall(world.walls, cell.first + start)
 
 
 @rule
@@ -54,15 +96,18 @@ def pop(near: Near, left: int) -> tuple[tuple[float, ...], int]:
 
 @overload(pop, jit_options=OPTIONS, strict=False)
 def _compile_pop(near: Any, left: Any) -> Any:
-    return _pop_shared if near.types[1] == types.none else _pop_own
+    return _pop_from_set if near.types[1] == types.none else _pop_from_list
 
 
-def _pop_shared(near: Near, left: int) -> tuple[tuple[float, ...], int]:
-    wall = near.walls[np.uintp(trailing_zeros(left))]
-    return (wall[0], wall[1], wall[2], wall[3], wall[4]), left & (left - 1)
+def _pop_from_set(near: Near, left: int) -> tuple[tuple[float, ...], int]:
+    return _wall(near.walls, FIELDS * trailing_zeros(left)), left & (left - 1)
 
 
-def _pop_own(near: Near, left: int) -> tuple[tuple[float, ...], int]:
-    # Moving the table, not `first`, lets the robots' addresses be worked out once for all walls.
-    x, y, dx, dy = look_up(near.walls[left - 1 :], near.first)
-    return (x, y, dx, dy, 1.0 / max(dx * dx + dy * dy, TINY)), left - 1
+def _pop_from_list(near: Near, left: int) -> tuple[tuple[float, ...], int]:
+    return _wall(near.walls, near.first + FIELDS * (left - 1)), left - 1
+
+
+@rule
+def _wall(walls: Any, first: int) -> tuple[float, ...]:
+    at = np.uint32(first)  # unsigned, so that numba need not test for an index from the end
+    return walls[at], walls[at + 1], walls[at + 2], walls[at + 3], walls[at + 4]

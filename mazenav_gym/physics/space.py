@@ -106,8 +106,11 @@ class Space:
         self.mazes, self.reach = mazes, reach
         self._visited: dict[float, Near] = {}
 
-    def around(self, maze: float, x: float, y: float) -> Near:
-        """What answers the queries that begin within a stride of a point."""
+    def around(self, maze: float, x: float, y: float, state: object = None) -> Near:
+        """What answers the queries that begin within a stride of a point.
+
+        Only a compiled world needs the robot's `state`, to keep notes past its end.
+        """
         if maze not in self._visited:
             self._visited[maze] = Near(self.mazes[int(maze)], self.reach)
         near = self._visited[maze]

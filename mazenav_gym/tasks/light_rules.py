@@ -62,7 +62,7 @@ class Rules(NamedTuple):
 def step(rules: Rules, world: Any, state: State, action: State, steps: int) -> None:
     left, right = noise.motors(rules.motor_noise, state, action)
     x, y = state[X], state[Y]
-    near = world.around(state[MAZE], x, y)
+    near = world.around(state[MAZE], x, y, state)
     speed, spin = (left + right) * (STEP_SECONDS / 2), (right - left) * (STEP_SECONDS / 2)
     robot.advance(near, state, speed, spin, rules.freezes)
     dx, dy = state[X] - x, state[Y] - y

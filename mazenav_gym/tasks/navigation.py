@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mazenav_gym.arithmetic import State, clamp, records
+from mazenav_gym.arithmetic import State, clamp
 from mazenav_gym.mazes.checks import ROBOT_RADIUS, Point, whole_number
 from mazenav_gym.mazes.maze import Maze
 from mazenav_gym.physics.grid import Reach
@@ -158,12 +158,12 @@ class Navigation(Task):
 
 def _rays(angles: Sequence[float]) -> np.ndarray:
     """Each is stretched until its longer side is 1: then a diagonal aimed at a corner hits it."""
-    rays = np.zeros((len(angles), 4))
+    rays = np.zeros((len(angles), 3))
     for ray, degrees in zip(rays, angles, strict=True):
         cos, sin = robot.direction(math.radians(degrees))
         side = max(abs(cos), abs(sin))
-        ray[:3] = cos / side, sin / side, 1 / side
-    return records(rays)
+        ray[:] = cos / side, sin / side, 1 / side
+    return rays
 
 
 def _sensor_names(rangefinders: Sequence[float], goals: int) -> dict[str, list[str]]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mazenav_gym.arithmetic import State, clamp, look_up, rule, where
+from mazenav_gym.arithmetic import State, clamp, rule, where
 from mazenav_gym.tasks import noise, robot
 from mazenav_gym.tasks.robot import COS, DONE, FITNESS, MAZE, SIN, SUCCESS, VIABLE, X, Y
 
@@ -42,14 +42,14 @@ class Rules(NamedTuple):
     forces: bool
     freezes: bool
     rays: np.ndarray | None
-    """(ahead, aside, length, unused) for each rangefinder, or None for the papers' six."""
+    """(ahead, aside, length) for each rangefinder, or None for the papers' six."""
     sensor_noise: noise.Noise
     motor_noise: noise.Noise
 
 
 @rule
 def step(rules: Rules, world: Any, state: State, action: State, steps: int) -> None:
-    near = world.around(state[MAZE], state[X], state[Y])
+    near = world.around(state[MAZE], state[X], state[Y], state)
     turn, propel = noise.motors(rules.motor_noise, state, action)
     at = rules.at
     if rules.forces:
@@ -109,7 +109,7 @@ def find_ranges(rays: np.ndarray | None, near: Any, state: State, first: int) ->
         ) = near.fan(x, y, dx, dy)
     else:
         for ray in range(len(rays)):
-            ahead, aside, length, _ = look_up(rays, ray)
+            ahead, aside, length = rays[ray, 0], rays[ray, 1], rays[ray, 2]
             share = near.cast(x, y, ahead * dx - aside * dy, ahead * dy + aside * dx)
             state[first + ray] = min(share * length, 1.0)
 

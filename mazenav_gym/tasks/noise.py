@@ -10,7 +10,7 @@ import statistics
 
 import numpy as np
 
-from mazenav_gym.arithmetic import State, clamp, floor, look_up, records, rule
+from mazenav_gym.arithmetic import State, clamp, floor, look_up, pairs, rule
 from mazenav_gym.tasks.robot import DICE
 
 MULTIPLIER, INCREMENT, MODULUS = 1664525.0, 1013904223.0, 2.0**32  # from Numerical Recipes
@@ -22,15 +22,15 @@ Noise = np.ndarray | None
 
 
 def table(deviation: float) -> Noise:
-    return records(deviation * _standard_pairs()) if deviation else None
+    return pairs(deviation * _standard_pairs()) if deviation else None
 
 
 @functools.cache
 def _standard_pairs() -> np.ndarray:
     normal, rng = statistics.NormalDist(), random.Random(0)  # `random()` is the same everywhere
     quantiles = [normal.inv_cdf((row + 0.5) / ROWS) for row in range(ROWS)]
-    pairs = np.column_stack([sorted(quantiles, key=lambda _: rng.random()) for _ in range(2)])
-    return np.concatenate([pairs, pairs[: MOST_READINGS // 2]])  # `blur` reads on past the end
+    rows = np.column_stack([sorted(quantiles, key=lambda _: rng.random()) for _ in range(2)])
+    return np.concatenate([rows, rows[: MOST_READINGS // 2]])  # `blur` reads on past the end
 
 
 def seed(state: State, rng: np.random.Generator) -> None:

@@ -1,5 +1,6 @@
-"""Lanes that each read their own row of a table, by `np.take` or `union`; and `np.max(lanes)`."""
+"""What lanes can do besides arithmetic: read a row each of a table, and be summed up."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,10 +10,12 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload, overload_method
 
+from search.compiled.bits import as_bits
 from search.compiled.jit import INLINED
 from search.compiled.lanes import DOUBLES, WIDTH, Lanes, call_llvm, lanes
 
 INDEX = ir.IntType(32)
+PAIR = ir.VectorType(ir.DoubleType(), 2)
 WORDS = ir.VectorType(ir.IntType(64), WIDTH)
 
 
@@ -36,51 +39,39 @@ def _fence(builder: Any, vector: Any) -> Any:
     return builder.call(fence, [vector])
 
 
-def _transpose(builder: Any, rows: list[Any], fields: int) -> list[Any]:
-    """A vector for each field. Whole rows and shuffles cost far less than gather instructions.
-
-    Neighbouring rows are interleaved first, as processors have a quick instruction for that.
-    """
-    evens, odds = (_fence(builder, _join(builder, rows[odd::2])) for odd in (0, 1))
-    size = evens.type.count
-    columns = []
-    for field in range(fields):
-        pairs = [place + side for place in range(field % 2, size, 2) for side in (0, size)]
-        mixed = _fence(builder, _pick(builder, evens, odds, pairs))
-        own = [place + side for place in range(field - field % 2, size, fields) for side in (0, 1)]
-        columns.append(_pick(builder, mixed, mixed, own))
-    return columns
-
-
 @intrinsic
 def _take(typing: Any, table: Any, rows: Any) -> Any:
-    fields = len(table.dtype.fields)
+    """Whole pairs and shuffles cost far less than gather instructions."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = context.make_array(table)(context, builder, values[0]).data
-        start = builder.bitcast(data, ir.IntType(8).as_pointer())
-        offsets = builder.mul(builder.fptosi(values[1], WORDS), WORDS([table.dtype.size] * WIDTH))
-        record = ir.VectorType(ir.DoubleType(), fields).as_pointer()
-        records = []
-        for lane in range(WIDTH):
-            address = builder.gep(start, [builder.extract_element(offsets, INDEX(lane))])
-            records.append(builder.load(builder.bitcast(address, record), align=8))
-        columns = _transpose(builder, records, fields)
+        pairs = _load_each(builder, builder.bitcast(data, PAIR.as_pointer()), values[1])
+        evens, odds = (_fence(builder, _join(builder, pairs[odd::2])) for odd in (0, 1))
+        columns = [
+            _pick(
+                builder,
+                evens,
+                odds,
+                [at + side for at in range(field, WIDTH, 2) for side in (0, WIDTH)],
+            )
+            for field in (0, 1)
+        ]
         return context.make_tuple(builder, signature.return_type, columns)
 
-    return types.UniTuple(lanes, fields)(table, rows), emit
+    return types.UniTuple(lanes, 2)(table, rows), emit
+
+
+def _load_each(builder: Any, data: Any, numbers: Any) -> list[Any]:
+    rows = builder.fptosi(numbers, WORDS)
+    places = (builder.extract_element(rows, INDEX(lane)) for lane in range(WIDTH))
+    return [builder.load(builder.gep(data, [place]), align=8) for place in places]
 
 
 @intrinsic
 def _union(typing: Any, table: Any, rows: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = context.make_array(table)(context, builder, values[0]).data
-        union = ir.IntType(64)(0)
-        rows = builder.fptosi(values[1], WORDS)
-        for lane in range(WIDTH):
-            address = builder.gep(data, [builder.extract_element(rows, INDEX(lane))])
-            union = builder.or_(union, builder.load(address))
-        return union
+        return functools.reduce(builder.or_, _load_each(builder, data, values[1]))
 
     return types.int64(table, rows), emit
 
@@ -107,13 +98,19 @@ def _compile_floor(x: Any) -> Any:
 
 @overload(np.take, jit_options=INLINED, strict=False)
 def _compile_take(a: Any, indices: Any) -> Any:
-    """A tuple with lanes for each field. The table is contiguous; a record is 2 or 4 floats."""
+    """Lanes for each field. The table is contiguous, and a record is two floats."""
     return (lambda a, indices: _take(a, indices)) if indices == lanes else None
 
 
-@overload(np.max, jit_options=INLINED, strict=False)
-def _compile_max(a: Any) -> Any:
-    return (lambda a: _largest(a)) if a == lanes else None
+@overload_method(Lanes, "max", jit_options=INLINED, strict=False)
+def _compile_max(numbers: Any) -> Any:
+    return lambda numbers: _largest(numbers)
+
+
+@overload_method(Lanes, "differs", jit_options=INLINED, strict=False)
+def _compile_differs(numbers: Any, others: Any) -> Any:
+    """A bit for each lane in which they are not equal."""
+    return lambda numbers, others: as_bits(abs(numbers - others) <= 0.0) ^ (1 << WIDTH) - 1
 
 
 @overload_method(Lanes, "union", jit_options=INLINED, strict=False)

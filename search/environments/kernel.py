@@ -34,6 +34,10 @@ class Kernel(Protocol):
         """
 
     @property
+    def room(self) -> int:
+        """In lanes, how many more numbers a state has, for `step`'s own use. They begin as NaN."""
+
+    @property
     def observation(self) -> slice:
         """Where the observation lies in a state."""
 

@@ -24,7 +24,7 @@ OBSERVATION = GENERATOR + GENERATOR_FIELDS  # the user's own state comes after i
 
 
 class OwnKernel:
-    fitness, done, branch_free = FITNESS, DONE, False
+    fitness, done, branch_free, room = FITNESS, DONE, False, 0
 
     def __init__(self, rules: Rules) -> None:
         self.rules, self.max_steps = rules, rules.max_steps

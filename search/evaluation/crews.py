@@ -33,6 +33,7 @@ class Plan(NamedTuple):
     observation: int
     done: int
     """Where the observation begins, and the terminated flag lies, in a state."""
+    room: int
     max_steps: int
     single_observations: bool
     actions: int
@@ -53,6 +54,7 @@ def plan_for(kernel: Kernel, observations: Space, actions: Space, max_steps: int
         flatdim(actions),
         kernel.observation.start,
         kernel.done,
+        kernel.room,
         max_steps,
         observations.dtype == np.float32,
         kind,
@@ -82,7 +84,7 @@ def together(step: Callable[..., None], describe: Callable[..., None]) -> Way:
             describe(parameters[0], state, time)
             for lane in range(len(crew.jobs)):
                 if ended >> lane & 1:
-                    for field in range(len(crew.table)):
+                    for field in range(crew.states.shape[1]):
                         crew.states[crew.jobs[lane], field] = crew.table[field, lane]
         return ended
 
@@ -91,10 +93,12 @@ def together(step: Callable[..., None], describe: Callable[..., None]) -> Way:
 
 @helper
 def _prepare_together(plan: Plan, states: np.ndarray, jobs: np.ndarray) -> np.ndarray:
-    table = empty((states.shape[1], WIDTH), np.float64)
+    table = empty((states.shape[1] + plan.room, WIDTH), np.float64)
+    for field in range(states.shape[1], len(table)):
+        as_lanes(table)[field] = np.nan
     for lane in range(WIDTH):
         job = jobs[min(lane, len(jobs) - 1)]
-        for field in range(len(table)):
+        for field in range(states.shape[1]):
             table[field, lane] = states[job, field]
     return table
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from mazenav_gym.mazes.maze import Maze, distance_to_wall
 from mazenav_gym.physics import grid
-from mazenav_gym.physics.near import Near
+from mazenav_gym.physics.near import Near, room_for
 from mazenav_gym.physics.shadows import visible
 from mazenav_gym.physics.space import Space
 from mazenav_gym.physics.walls import tabulate
@@ -38,7 +38,7 @@ compiled_queries = numba.njit(error_model="numpy")(queries)
 
 @numba.njit(error_model="numpy")
 def compiled(world, x, y, dx, dy):
-    return compiled_queries(world.around(0.0, x, y), x, y, dx, dy)
+    return compiled_queries(world.around(0.0, x, y, None), x, y, dx, dy)
 
 
 def on_pymunk(space, x, y, dx, dy):
@@ -73,19 +73,19 @@ def answer_in_lanes(near, pose, answer):
 @numba.njit(error_model="numpy")
 def with_index(world, poses, answers):
     pose = as_lanes(poses)
-    answer_in_lanes(world.around(pose[0], pose[1], pose[2]), pose, as_lanes(answers))
+    answer_in_lanes(world.around(pose[0], pose[1], pose[2], pose), pose, as_lanes(answers))
 
 
 @numba.njit(error_model="numpy")
 def with_every_wall(walls, poses, answers):
-    every = (1 << len(walls)) - 1
+    every = (1 << len(walls) // 5) - 1
     answer_in_lanes(Near(walls, None, every, every, 8.0), as_lanes(poses), as_lanes(answers))
 
 
 def rows_of(walls):
     x, y, end_x, end_y = np.reshape(walls, (-1, 4)).T.astype(float)
     dx, dy = end_x - x, end_y - y
-    return np.column_stack([x, y, dx, dy, 1 / np.maximum(dx * dx + dy * dy, 1e-300)])
+    return np.column_stack([x, y, dx, dy, 1 / np.maximum(dx * dx + dy * dy, 1e-300)]).ravel()
 
 
 def scattered_walls(rng, count, size):
@@ -110,10 +110,11 @@ def test_the_index_changes_no_bit_wherever_the_lanes_are(seed, size, most_entrie
         world = grid.index(mazes, REACH._replace(stride=STRIDE))
     assert isinstance(world, grid.Few) == (len(mazes) == 1)
     ends = np.concatenate([np.reshape(walls, (-1, 2)) for walls in mazes])
+    numbers, poses = rng.integers(len(mazes), size=16), np.full((5 + room_for(world), 16), np.nan)
     for spread in 25 * (0, 60):  # lanes that are together have no others' walls to fall back on
-        numbers, angles = rng.integers(len(mazes), size=16), rng.uniform(0, 7, 16)
+        angles = rng.uniform(0, 7, 16)
         x, y = (rng.choice(ends) + rng.normal(0, 60, 2) + rng.normal(0, spread, (16, 2))).T
-        poses = np.array([numbers, x, y, 100 * np.cos(angles), 100 * np.sin(angles)])
+        poses[:5] = numbers, x, y, 100 * np.cos(angles), 100 * np.sin(angles)
         answers, expected = np.empty((2, 9, 16))
         with_index(world, poses, answers)
         for number, walls in enumerate(mazes):
