@@ -172,7 +172,7 @@ def long_runs(options: Namespace) -> Rows:
         long, short = (search(size, HARD, kind(), None) for size in (10 * budget, budget))
         yield (
             f"{name}: 300,000 evaluations over 30,000",
-            f"{time_ratio(long, short, 1):6.1f} × the time",
+            f"{time_ratio(long, short):6.1f} × the time",
         )
 
 
@@ -185,5 +185,5 @@ def threads(options: Namespace) -> Rows:
         )
         yield (
             f"{env}, batch {batch}: two workers over one",
-            f"{time_ratio(one, two):6.2f} × the speed",
+            f"{time_ratio(one, two, 7):6.2f} × the speed",
         )
