@@ -47,15 +47,8 @@ def _take(typing: Any, table: Any, rows: Any) -> Any:
         data = context.make_array(table)(context, builder, values[0]).data
         pairs = _load_each(builder, builder.bitcast(data, PAIR.as_pointer()), values[1])
         evens, odds = (_fence(builder, _join(builder, pairs[odd::2])) for odd in (0, 1))
-        columns = [
-            _pick(
-                builder,
-                evens,
-                odds,
-                [at + side for at in range(field, WIDTH, 2) for side in (0, WIDTH)],
-            )
-            for field in (0, 1)
-        ]
+        firsts = [place + side for place in range(0, WIDTH, 2) for side in (0, WIDTH)]
+        columns = [_pick(builder, evens, odds, [at + field for at in firsts]) for field in (0, 1)]
         return context.make_tuple(builder, signature.return_type, columns)
 
     return types.UniTuple(lanes, 2)(table, rows), emit

@@ -44,7 +44,7 @@ class Archive(Growing):
         born, behaviour = members
         if units is not self._units or k != self._k:
             self._forget_neighbours(units)
-        if self._seen - self._indexed > 4 * math.sqrt(self._seen):  # cheaper than scanning on
+        if self._seen - self._indexed > 8 * math.sqrt(self._seen):  # cheaper than scanning on
             points = self.rows[: self._seen]
             self._tree = grow_tree(points if units is None else points / units)
             self._indexed = self._seen
@@ -55,7 +55,7 @@ class Archive(Growing):
             (born, behaviour),
             grow_tree(behaviour),
             (self._members, self._places, self._nearest),
-            (self._tree, loose, self._seen - self._indexed),
+            (self._tree, loose.T.copy(), self._seen - self._indexed),
             k,
             distance == "squared",
         )
@@ -115,22 +115,18 @@ def _sparseness(
 
     `nearest` has the squared distances within the archive, with k + 1 rows of lanes for each leaf.
     That is one more than needed, because in the pool each member will find itself.
-    The archive is a tree and `loose` points, of which the last call knew `seen`.
+    The archive is a tree and `loose` points, a column each, of which the last call knew `seen`.
     """
     pool, (before, was_places, was_nearest) = Tree(*pool_fields), memory
     fields, loose, seen = archive
-    tree, (size, dimensions), ranks = Tree(*fields), pool.points.shape, k + 1
-    former, places, strangers = (
-        empty(size, np.int64),
-        empty(size, np.int64),
-        empty(size, np.int64),
-    )
-    nearest = empty((-(-size // WIDTH) * ranks, WIDTH), np.float64)
+    tree, size, dimensions, ranks = Tree(*fields), len(pool.order), pool.leaves.shape[1], k + 1
+    former, places = empty(size, np.int64), empty(size, np.int64)
+    nearest = empty((len(pool.leaves) * ranks, WIDTH), np.float64)
     queries, best = empty((dimensions, WIDTH), np.float64), empty((ranks, WIDTH), np.float64)
     fill(nearest[len(nearest) - ranks :], 0.0)  # so that spare lanes find nothing
 
     _find_former_rows(members, before, former)
-    count = 0
+    strangers, count = empty(size, np.int64), 0
     for place in range(size):
         row = pool.order[place]
         places[row] = place
@@ -140,21 +136,21 @@ def _sparseness(
         else:
             _copy_lane(was_nearest, was_places[former[row]], nearest, place, ranks)
 
-    for first in range(0, count, WIDTH):
+    for first in range(0, count, WIDTH):  # newcomers meet the archive that the others know
         for lane in range(WIDTH):
-            aim(queries, lane, pool.points, strangers[min(first + lane, count - 1)])
+            aim(queries, lane, pool.leaves, strangers[min(first + lane, count - 1)])
         fill(best, np.inf)
         search(tree, queries, best)
         scan(loose, 0, seen, queries, best)
         for lane in range(min(WIDTH, count - first)):
             _copy_lane(best, lane, nearest, strangers[first + lane], ranks)
 
-    means, counted = empty(size, np.float64), min(k, size - 1 + len(tree.points) + len(loose))
-    for first in range(0, size, WIDTH):
+    means, counted = empty(size, np.float64), min(k, size - 1 + len(tree.order) + loose.shape[1])
+    for first in range(0, size, WIDTH):  # all meet its new points, and then one another
         for lane in range(WIDTH):
-            aim(queries, lane, pool.points, min(first + lane, size - 1))
+            aim(queries, lane, pool.leaves, min(first + lane, size - 1))
         own = nearest[first // WIDTH * ranks :][:ranks]
-        scan(loose, seen, len(loose), queries, own)
+        scan(loose, seen, loose.shape[1], queries, own)
         for rank in range(ranks):
             as_lanes(best)[rank] = as_lanes(own)[rank]
         search(pool, queries, best)

@@ -8,17 +8,20 @@ from typing import Any
 import numpy as np
 
 from search.compiled.arrays import empty
-from search.compiled.bits import fused
+from search.compiled.bits import as_bits, count_bits, fused, lowest_bit
 from search.compiled.jit import compiled, helper, inlined, keep_alive
 from search.compiled.lanes import WIDTH
 from search.compiled.rows import as_lanes
 from search.strategies.tree import AFTER, AXIS, FIRST, HIGH, LAST, LEAF, LOW, Tree
 
+ALL = (1 << WIDTH) - 1
+FEW = 4  # lanes, which are quicker to serve one by one
+
 
 @inlined
-def aim(queries: np.ndarray, lane: int, points: np.ndarray, row: int) -> None:
+def aim(queries: np.ndarray, lane: int, leaves: np.ndarray, place: int) -> None:
     for axis in range(len(queries)):
-        queries[axis, lane] = points[row, axis]
+        queries[axis, lane] = leaves[place // WIDTH, axis, place % WIDTH]
 
 
 @inlined
@@ -30,35 +33,41 @@ def fill(table: np.ndarray, value: float) -> None:
 @helper
 def search(tree: Tree, queries: np.ndarray, best: np.ndarray) -> None:
     """Merge the distances to a tree's points into `best`."""
-    points, _, nodes, boxes = tree
+    leaves, _, nodes, boxes = tree
     if not len(nodes):
         return
-    # A few queries' own leaves come first, and give a bound that rules out most others.
-    own = (
-        _leaf_of(queries, 0, nodes, boxes),
-        _leaf_of(queries, WIDTH // 3, nodes, boxes),
-        _leaf_of(queries, 2 * WIDTH // 3, nodes, boxes),
-        _leaf_of(queries, WIDTH - 1, nodes, boxes),
-    )
-    for turn in range(len(own)):
-        if not _among(own[turn], own, turn):
-            scan(points, nodes[own[turn], FIRST], nodes[own[turn], LAST], queries, best)
+    # The queries' own leaves come first, and give bounds that rule out most others.
+    own, unplaced = empty((1, WIDTH), np.float64), ALL
+    fill(own, np.nan)
+    while unplaced:
+        lane = lowest_bit(unplaced)
+        node = _leaf_of(queries, lane, nodes, boxes)
+        if as_lanes(own)[0].differs(node) == ALL:
+            scan(leaves[nodes[node, FIRST] // WIDTH], 0, WIDTH, queries, best)
+        own[0, lane] = node
+        unplaced &= (unplaced - 1) & as_bits(_gap(boxes, node, as_lanes(queries)) > 0.0)
     node = 0
     while node < len(nodes):
-        if not np.any(_gap(boxes, node, as_lanes(queries)) < as_lanes(best)[len(best) - 1]):
-            node = nodes[node, AFTER]
-            continue
-        if nodes[node, AXIS] == LEAF and not _among(node, own, len(own)):
-            scan(points, nodes[node, FIRST], nodes[node, LAST], queries, best)
-        node += 1
+        needy = as_bits(_gap(boxes, node, as_lanes(queries)) < as_lanes(best)[len(best) - 1])
+        if needy and nodes[node, AXIS] == LEAF and as_lanes(own)[0].differs(node) == ALL:
+            leaf = leaves[nodes[node, FIRST] // WIDTH]
+            if count_bits(needy) > FEW or _has_nearer(leaf, queries, best, needy):
+                scan(leaf, 0, WIDTH, queries, best)
+        node = node + 1 if needy else nodes[node, AFTER]
+    keep_alive(own)
 
 
 @inlined
-def _among(node: int, leaves: tuple[int, ...], first_few: int) -> bool:
-    found = False
-    for turn in range(first_few):
-        found |= leaves[turn] == node
-    return found
+def _has_nearer(leaf: np.ndarray, queries: np.ndarray, best: np.ndarray, lanes: int) -> bool:
+    """Whether a leaf has a point for any of these lanes. Each tries all its points at once."""
+    while lanes:
+        lane, square = lowest_bit(lanes), 0.0
+        for axis in range(len(queries)):
+            square = _add_square(square, queries[axis, lane] - as_lanes(leaf)[axis])
+        if np.any(square < best[len(best) - 1, lane]):
+            return True
+        lanes &= lanes - 1
+    return False
 
 
 @inlined
@@ -86,7 +95,7 @@ def _add_square(total: Any, gap: Any) -> Any:
 
 @helper
 def scan(points: np.ndarray, first: int, last: int, queries: np.ndarray, best: np.ndarray) -> None:
-    """Merge the distances to `points[first:last]` into `best`.
+    """Merge the distances to `points[:, first:last]` into `best`.
 
     Four at a time, sorted in each lane, so that the farther two can often be left out.
     """
@@ -97,10 +106,10 @@ def scan(points: np.ndarray, first: int, last: int, queries: np.ndarray, best: n
         c = 0.0 if row + 2 < last else np.inf
         d = 0.0 if row + 3 < last else np.inf
         for axis in range(len(queries)):
-            a = _add_square(a, query[axis] - points[row, axis])
-            b = _add_square(b, query[axis] - points[min(row + 1, end), axis])
-            c = _add_square(c, query[axis] - points[min(row + 2, end), axis])
-            d = _add_square(d, query[axis] - points[min(row + 3, end), axis])
+            a = _add_square(a, query[axis] - points[axis, row])
+            b = _add_square(b, query[axis] - points[axis, min(row + 1, end)])
+            c = _add_square(c, query[axis] - points[axis, min(row + 2, end)])
+            d = _add_square(d, query[axis] - points[axis, min(row + 3, end)])
         a, b, c, d = min(a, b), max(a, b), min(c, d), max(c, d)
         a, b, c, d = min(a, c), min(b, d), max(a, c), max(b, d)
         if np.any(a < held[len(best) - 1]):
@@ -123,14 +132,14 @@ def _insert(best: Any, ranks: int, lower: Any, higher: Any) -> None:
 def share_below(values: np.ndarray, k: int, fields: tuple) -> np.ndarray:
     """For each point of a tree, the share with a lower value among its k nearest and their ties."""
     tree = Tree(*fields)
-    points, order, nodes, boxes = tree
-    queries, best = empty((points.shape[1], WIDTH), np.float64), empty((k + 1, WIDTH), np.float64)
-    shares, own = empty(len(points), np.float64), empty((1, WIDTH), np.float64)
+    leaves, order, nodes, boxes = tree
+    queries, best = empty((leaves.shape[1], WIDTH), np.float64), empty((k + 1, WIDTH), np.float64)
+    shares, own = empty(len(order), np.float64), empty((1, WIDTH), np.float64)
     query = as_lanes(queries)
-    for first in range(0, len(points), WIDTH):
+    for first in range(0, len(order), WIDTH):
         for lane in range(WIDTH):
-            place = min(first + lane, len(points) - 1)
-            aim(queries, lane, points, place)
+            place = min(first + lane, len(order) - 1)
+            aim(queries, lane, leaves, place)
             own[0, lane] = values[order[place]]
         fill(best, np.inf)
         search(tree, queries, best)
@@ -144,12 +153,13 @@ def share_below(values: np.ndarray, k: int, fields: tuple) -> np.ndarray:
                 for place in range(nodes[node, FIRST], nodes[node, LAST]):
                     square = 0.0
                     for axis in range(len(queries)):
-                        square = _add_square(square, query[axis] - points[place, axis])
+                        point = leaves[place // WIDTH, axis, place % WIDTH]
+                        square = _add_square(square, query[axis] - point)
                     others = others + (square <= reach)
                     lower = lower + ((square <= reach) & (values[order[place]] < value))
             node += 1
         as_lanes(own)[0] = lower / max(others, 1.0)
-        for lane in range(min(WIDTH, len(points) - first)):
+        for lane in range(min(WIDTH, len(order) - first)):
             shares[order[first + lane]] = own[0, lane]
     keep_alive(queries, best)
     return shares

@@ -18,8 +18,8 @@ LOW, HIGH = range(2)
 
 
 class Tree(NamedTuple):
-    points: np.ndarray
-    """(n, dimensions), in the order of the leaves."""
+    leaves: np.ndarray
+    """(leaves, dimensions, `WIDTH`) the points, in order. Infinity fills the last leaf up."""
     order: np.ndarray
     """(n,) each point's original row. Rows that are near in this order are near in space."""
     nodes: np.ndarray
@@ -27,7 +27,12 @@ class Tree(NamedTuple):
     """(nodes, 2, dimensions)."""
 
 
-NO_TREE = np.empty((0, 0)), np.empty(0, np.int64), np.empty((0, 4), np.int64), np.empty((0, 2, 0))
+NO_TREE = (
+    np.empty((0, 0, 0)),
+    np.empty(0, np.int64),
+    np.empty((0, 4), np.int64),
+    np.empty((0, 2, 0)),
+)
 
 
 @compiled
@@ -52,10 +57,11 @@ def grow_tree(points: np.ndarray) -> tuple[np.ndarray, ...]:
             _partition(keys, order, first, last, middle)
             nodes[node + 1, FIRST], nodes[node + 1, LAST] = first, middle
             nodes[right, FIRST], nodes[right, LAST] = middle, last
-    ordered = empty((count, dimensions), np.float64)
-    for place in range(count):
+    ordered = empty((-(-count // leaf), dimensions, leaf), np.float64)
+    for place in range(len(ordered) * leaf):
         for axis in range(dimensions):
-            ordered[place, axis] = points[order[place], axis]
+            value = points[order[place], axis] if place < count else np.inf
+            ordered[place // leaf, axis, place % leaf] = value
     return ordered, order, nodes, boxes
 
 

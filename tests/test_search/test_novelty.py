@@ -50,6 +50,16 @@ def test_novelty_agrees_with_brute_force_as_members_come_and_go(
         np.testing.assert_allclose(strategy.judge(pool).score, expected, atol=1e-12)
 
 
+@pytest.mark.parametrize("dimensions", [2, 6])
+def test_novelty_agrees_with_brute_force_in_a_large_archive(dimensions):
+    rng, strategy = np.random.default_rng(0), Novelty(15, "euclidean", admission_rate=1)
+    for size in (3000, 3000, 20, 20):  # the last are far apart, so each has leaves of its own
+        behaviour = rng.normal(size=(size, dimensions))
+        archive = np.reshape(strategy.archive.points, (-1, dimensions))
+        score = strategy.judge(Pool.of(np.zeros(size), behaviour)).score
+    np.testing.assert_allclose(score, brute_force(behaviour, archive, 15, "euclidean"))
+
+
 @given(st.integers(0, 999), st.integers(1, 100), st.integers(1, 20))
 def test_share_below_agrees_with_brute_force(seed, count, k):
     rng = np.random.default_rng(seed)
