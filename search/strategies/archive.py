@@ -23,14 +23,15 @@ class Archive(Growing):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._forget_neighbours(None)
+        self._forget_neighbours(None, None)
 
-    def _forget_neighbours(self, units: np.ndarray | None) -> None:
-        self._units = units
+    def _forget_neighbours(self, question: tuple | None, units: np.ndarray | None) -> None:
+        """What is remembered from now on holds for this (k, distance), in these units."""
+        self._question, self._units = question, units
         self._tree: tuple[np.ndarray, ...] = NO_TREE
         self._members = np.empty(0, np.int64), np.empty((0, 0))
         self._places, self._nearest = np.empty(0, np.int64), np.empty((0, 0))
-        self._indexed = self._seen = self._k = 0
+        self._indexed = self._seen = 0
 
     @property
     def points(self) -> np.ndarray:
@@ -42,8 +43,8 @@ class Archive(Growing):
     ) -> np.ndarray:
         """Each member's mean distance to the k nearest among the others and the archive."""
         born, behaviour = members
-        if units is not self._units or k != self._k:
-            self._forget_neighbours(units)
+        if units is not self._units or (k, distance) != self._question:
+            self._forget_neighbours((k, distance), units)
         if self._seen - self._indexed > 8 * math.sqrt(self._seen):  # cheaper than scanning on
             points = self.rows[: self._seen]
             self._tree = grow_tree(points if units is None else points / units)
@@ -59,14 +60,14 @@ class Archive(Growing):
             k,
             distance == "squared",
         )
-        self._members, self._seen, self._k = (born, behaviour), len(self.rows), k
+        self._members, self._seen = (born, behaviour), len(self.rows)
         return means
 
     def sparseness_by(self, members: Members, k: int, metric: Metric) -> np.ndarray:
         """As `sparseness`, for a distance of the user's own, which no tree can index."""
         born, behaviour = members
-        if k != self._k:
-            self._forget_neighbours(None)
+        if (k, metric) != self._question:
+            self._forget_neighbours((k, metric), None)
 
         def merged(row: int, nearest: np.ndarray, points: np.ndarray) -> np.ndarray:
             if not len(points):
@@ -82,7 +83,7 @@ class Archive(Growing):
                 remembered.append(merged(row, self._nearest[former], self.rows[self._seen :]))
             nearest = merged(row, remembered[-1], np.delete(behaviour, row, 0))
             means[row] = sum(nearest) / max(len(nearest), 1)
-        self._members, self._seen, self._k = members, len(self.rows), k
+        self._members, self._seen = members, len(self.rows)
         self._nearest = np.array(remembered)
         return means
 

@@ -111,6 +111,19 @@ def test_a_distance_function_gives_what_the_built_in_one_does(kind):
     assert run(math.dist).pool.born.tolist() == run("euclidean").pool.born.tolist()
 
 
+def test_a_subclass_may_change_its_distance_between_judgements():
+    class Fickle(Novelty):
+        pass
+
+    rng, strategy = np.random.default_rng(0), Fickle(k=3, admission_rate=1)
+    strategy.judge(Pool.of(np.zeros(40), rng.normal(size=(40, 2))))
+    behaviour, archive = rng.normal(size=(40, 2)), strategy.archive.points.copy()
+    pool = Pool.of(np.zeros(40), behaviour, new=np.zeros(40, bool))
+    expected = brute_force(behaviour, archive, 3, "euclidean")
+    for strategy.distance in ("euclidean", math.dist, "euclidean"):
+        np.testing.assert_allclose(strategy.judge(pool).score, expected)
+
+
 def test_a_distance_function_decides_who_is_novel():
     on_a_clock = lambda a, b: min(abs(a[0] - b[0]), 12 - abs(a[0] - b[0]))  # noqa: E731
     verdict = Novelty(k=1, distance=on_a_clock).judge(Pool.of([0, 0, 0], [0, 5, 11]))
