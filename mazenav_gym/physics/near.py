@@ -26,7 +26,12 @@ class Near(NamedTuple):
 
 
 def room_for(world: Few | Many) -> int:
-    return 0 if isinstance(world, Few) else WALLS + FIELDS * world.longest
+    return 0 if isinstance(world, Few) else _room(world)
+
+
+@rule
+def _room(world: Many) -> int:
+    return WALLS + FIELDS * world.longest
 
 
 @overload_method(types.BaseNamedTuple, "around", jit_options=OPTIONS, strict=False)
@@ -52,7 +57,7 @@ def _held_lists(world: Many, maze: Any, x: Any, y: Any, state: Any) -> Near:
     A lane with a short list reads on, in walls that it held before or in NaN, and neither matters.
     """
     cell: Any = _cell(world.frame, maze, x, y)
-    room = len(state) - WALLS - FIELDS * world.longest
+    room = len(state) - _room(world)
     moved = cell.differs(state[room + CELL])
     if moved:
         state[room + CELL] = cell

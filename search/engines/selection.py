@@ -30,17 +30,9 @@ def cull(
     Scores are first raised until no viable one is negative. Returns the surviving rows, their
     scores, and the fields of their `Species`.
     """
-    keys = _sort_keys(score, viable)
+    score, keys = _raise(score, viable)
     keys.sort()
     return _cull(score, viable, species, count, keys, population)
-
-
-@inlined
-def _floor(score: np.ndarray, viable: np.ndarray) -> float:
-    floor = 0.0
-    for row in range(len(score)):
-        floor = min(floor, score[row] if viable[row] else 0.0)
-    return floor
 
 
 @inlined
@@ -52,34 +44,36 @@ def _row_bits(rows: int) -> int:
 
 
 @compiled
-def _sort_keys(score: np.ndarray, viable: np.ndarray) -> np.ndarray:
-    """They sort by rising score and, among equals, oldest first.
+def _raise(given: np.ndarray, viable: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The raised scores, and keys that sort by them and, among equals, oldest first.
 
     The row number stands in for a score's last bits: a plain sort is far faster than a stable one.
     """
-    floor, row_bits = _floor(score, viable), _row_bits(len(score))
-    keys = empty(len(score), np.int64)
-    for row in range(len(score)):
-        keys[row] = np.float64(score[row] - floor).view(np.int64) & ~row_bits | row
-    return keys
+    floor, row_bits = 0.0, _row_bits(len(given))
+    for row in range(len(given)):
+        floor = min(floor, given[row] if viable[row] else 0.0)
+    score, keys = empty(len(given), np.float64), empty(len(given), np.int64)
+    for row in range(len(given)):
+        score[row] = given[row] - floor
+        keys[row] = np.float64(score[row]).view(np.int64) & ~row_bits | row
+    return score, keys
 
 
 @compiled
 def _cull(
-    given: np.ndarray,
+    score: np.ndarray,
     viable: np.ndarray,
     species: np.ndarray,
     count: int,
     keys: np.ndarray,
     population: int,
 ) -> Survivors:
-    floor, score = _floor(given, viable), empty(len(given), np.float64)
-    dead, surplus = zeros(len(given), np.bool_), len(given) - population
-    for row in range(len(given)):
-        score[row] = given[row] - floor
+    """It overwrites `score`."""
+    dead, surplus = empty(len(score), np.bool_), len(score) - population
+    for row in range(len(score)):
         dead[row] = surplus > 0 and not viable[row]
         surplus -= dead[row]
-    kin = Kin(empty(len(given), np.int64), empty(count, np.int64), zeros(count, np.int64))
+    kin = Kin(empty(len(score), np.int64), empty(count, np.int64), zeros(count, np.int64))
     _group(kin, species, viable, keys)
     _remove_weakest(kin, score, surplus, dead, empty(count, np.float64))
     survivors, places, size = empty(len(score), np.int64), empty(len(score), np.int64), 0
