@@ -78,7 +78,7 @@ def _saved(config: neat.Config) -> str:
         if kind not in (*CLASSES, neat.genes.DefaultNodeGene, neat.genes.DefaultConnectionGene):
             raise SearchError(
                 f"Generational cannot use the config's {kind.__name__}: "
-                "for classes of your own, run a neat.Population with search.optimiser.attach"
+                "for classes of your own, run a neat.Population with search.attach"
             )
     check_functions(config)
     with tempfile.TemporaryDirectory() as folder:
