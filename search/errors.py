@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from search.reductions import all_finite
-
 
 class SearchError(ValueError):
     """A `ValueError` for input that a search cannot use. Its one line names the cause."""
@@ -32,6 +30,6 @@ def as_numbers(values: Any, name: str) -> np.ndarray:
         numbers = np.asarray(values, float)
     except (TypeError, ValueError):
         raise SearchError(f"the {name} must be numbers, of one shape every time") from None
-    if not numbers.size or not all_finite(numbers):
+    if not numbers.size or not np.isfinite(numbers).all():
         raise SearchError(f"the {name} is empty, None or not finite (NaN or infinite)")
     return numbers

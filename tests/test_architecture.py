@@ -13,7 +13,6 @@ import search
 # From the ground up. A module may use its own part and the floors beneath it.
 FLOORS = {
     "search": [
-        "reductions",
         "errors interrupts",
         "files parts compiled",
         "growing genomes",

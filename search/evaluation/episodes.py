@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from search.pool import Outcomes
-from search.reductions import total
 
 UNSTATED = -1.0
 """In place of a success flag that nothing gave, so that the reward threshold must decide."""
@@ -61,7 +60,7 @@ class Episodes:
 
     @property
     def cost(self) -> int:
-        return total(self.steps) + self.idle_steps
+        return int(self.steps.sum()) + self.idle_steps
 
     def __len__(self) -> int:
         return len(self.fitness)

@@ -19,7 +19,6 @@ from search.evaluation.rollout import queue, rollout_for
 from search.evaluation.stepped import Stepped
 from search.genomes.batch import Genomes
 from search.genomes.network import express
-from search.reductions import total
 
 STEPS_WORTH_A_THREAD = 16_000
 
@@ -67,7 +66,7 @@ class Fused(Backend):
                 raise SearchError(f"only when compiled, the task raised {error!r}") from error
         if keys is not None:
             self._memo.remember(keys, states, steps)
-        self.steps_taken += total(steps)
+        self.steps_taken += int(steps.sum())
         return self._read(states, steps, paths)
 
     def _simulate(self, bundled: bool, jobs: np.ndarray, *batch: object) -> Exception | None:

@@ -8,7 +8,6 @@ import numpy as np
 
 from search.errors import SearchError, as_numbers
 from search.evaluation.episodes import UNSTATED, Episode, Episodes
-from search.reductions import all_finite
 
 Measure = str | Callable[[Episode], Any]
 Values = Sequence[Any] | np.ndarray
@@ -46,7 +45,7 @@ class Measures:
 
         The two functions are called only if they must be.
         """
-        if not all_finite(returns):
+        if not np.isfinite(returns).all():
             raise SearchError("the environment gave a reward that is NaN or infinite")
         count, source = len(returns), (info, episodes, complete)
         behaviour = _stated("behaviour", self.behaviour, *source)

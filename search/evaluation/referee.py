@@ -9,7 +9,6 @@ from search.evaluation.confirmation import standard_error
 from search.evaluation.examiner import TRIAL_STAGES, Examiner
 from search.genomes.batch import Genomes
 from search.pool import Outcomes
-from search.reductions import largest
 
 # Shares of the steps that the search has taken.
 CHOOSING_SHARE, CONCLUDING_SHARE = 0.04, 0.08
@@ -41,13 +40,13 @@ class Referee(Examiner):
         state = self.state
         state.searched_steps = steps
         if not self.exact:
-            state.episode_length = float(largest(outcomes.steps))
+            state.episode_length = float(outcomes.steps.max())
         if state.solved_at is None:
             self._look_for_solver(genomes, outcomes, before)
         if state.guessing:
             return
         fitness = outcomes.fitness
-        if not state.noisy and largest(fitness) <= state.fitness and state.contender is None:
+        if not state.noisy and float(fitness.max()) <= state.fitness and state.contender is None:
             return
         if state.solved_at is not None:  # from now on only a solver may be champion
             fitness = np.where(outcomes.solved, fitness, -np.inf)

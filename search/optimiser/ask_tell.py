@@ -31,7 +31,6 @@ from search.pool import (
     Strategy,
     check_behaviour_size,
 )
-from search.reductions import largest
 from search.storage import catalogue, checkpoint
 from search.strategies.novelty import ComparesBehaviour
 
@@ -187,7 +186,7 @@ class Optimiser:
         score, viable, restart = self.judge(pool)
         bred = self._as_bred(pool)
         survivors = self.engine.tell(bred, score, viable)
-        if largest(outcomes.fitness) > state.best_fitness:
+        if float(outcomes.fitness.max()) > state.best_fitness:
             fittest = int(outcomes.fitness.argmax())
             state.best = state.asked.genomes[[fittest]].compact()
             state.best_fitness = float(outcomes.fitness[fittest])

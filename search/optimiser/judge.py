@@ -10,7 +10,6 @@ from search.genomes.batch import Genomes
 from search.optimiser.restarts import GROWTH, Attempt, Restarts
 from search.parts import is_ours
 from search.pool import Pool, Restart, Strategy, Verdict
-from search.reductions import all_finite
 
 
 @runtime_checkable
@@ -68,7 +67,7 @@ class Judge:
         viable = np.ones(size, bool) if verdict.viable is None else np.array(verdict.viable, bool)
         if not score.shape == viable.shape == (size,):
             raise SearchError(f"{name}.judge must give one score for each of {size} members")
-        if not all_finite(score):
+        if not np.isfinite(score).all():
             raise SearchError(f"{name}.judge gave a score that is not finite")
         if isinstance(verdict.restart, Genomes):
             return Judgement(score, viable, Restart(verdict.restart))

@@ -7,7 +7,6 @@ import numpy as np
 from search.engines.base import GROWTH
 from search.parts import State
 from search.pool import Facts, Pool
-from search.reductions import count, largest
 
 FEWEST_TURNOVERS = 5  # so that a large population breeds before it is given up
 PROGRESS = 0.01  # of the fitness that a population has gained so far
@@ -42,10 +41,10 @@ class Restarts(State):
         if not self.patience:
             return False
         attempt = self.attempt
-        newcomers = count(pool.new)
+        newcomers = int(np.count_nonzero(pool.new))
         attempt.newcomers += newcomers
-        attempt.waited += count(viable[pool.new])
-        if not count(viable):
+        attempt.waited += int(np.count_nonzero(viable[pool.new]))
+        if not int(np.count_nonzero(viable)):
             attempt.barren += newcomers
         if score[0] == pool.fitness[0] and np.array_equal(score, pool.fitness):
             self._note_progress(pool.fitness)
@@ -58,7 +57,7 @@ class Restarts(State):
 
     def _note_progress(self, fitness: np.ndarray) -> None:
         """A population that is scored by fitness is kept for as long as it climbs."""
-        attempt, best = self.attempt, largest(fitness)
+        attempt, best = self.attempt, float(fitness.max())
         if attempt.first_fitness is None:
             attempt.first_fitness = float(np.median(fitness))
         if best - attempt.best_fitness > PROGRESS * abs(best - attempt.first_fitness):

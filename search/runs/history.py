@@ -8,7 +8,6 @@ import numpy as np
 
 from search.parts import State
 from search.pool import Outcomes
-from search.reductions import count, largest
 
 MOST_END_POINTS = 4096
 
@@ -45,18 +44,18 @@ class History(State):
 
     def count_viable(self, viable: np.ndarray) -> None:
         self.judged += len(viable)
-        self.viable += count(viable)
+        self.viable += int(np.count_nonzero(viable))
 
     def viable_share(self, unjudged: np.ndarray | None = None) -> float:
         """Among the newcomers since the last row, or else that row's own."""
         judged, viable = self.judged, self.viable
         if unjudged is not None:
-            judged, viable = judged + len(unjudged), viable + count(unjudged)
+            judged, viable = judged + len(unjudged), viable + int(np.count_nonzero(unjudged))
         return viable / judged if judged else self.columns["viable"][-1]
 
     def sample(self, outcomes: Outcomes, before: int) -> None:
         """Keep every `stride`-th individual's end point. `before` were evaluated before these."""
-        self.best_fitness = max(self.best_fitness, largest(outcomes.fitness))
+        self.best_fitness = max(self.best_fitness, float(outcomes.fitness.max()))
         ends = outcomes.info.get("final_position", outcomes.behaviour)
         rows = slice(-before % self.stride, None, self.stride)
         xs_and_ys = ends.reshape(len(ends), -1)[rows, :2].T.tolist()

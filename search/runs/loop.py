@@ -17,7 +17,6 @@ from search.genomes.scaling import Scaling
 from search.optimiser.ask_tell import Optimiser
 from search.parts import State
 from search.pool import Outcomes, Pool, check_behaviour_size
-from search.reductions import count, total
 from search.runs.budget import Budget, Spent
 from search.runs.history import History
 from search.storage.checkpoint import Checkpoint
@@ -183,7 +182,7 @@ class Loop:
                 episode = episodes[row * each + (spent.evaluations + row) % each]
                 state.senses.add(self.evaluator.flat_path(episode))
         state.history.sample(outcomes, spent.evaluations)
-        state.searched_steps += total(rows.steps[: size * each]) + rows.idle_steps
+        state.searched_steps += int(rows.steps[: size * each].sum()) + rows.idle_steps
         state.behaviour_is_observation = rows.behaviour_is_observation
         state.measured = outcomes if state.measured is None else state.measured + outcomes
         self.torn = False
@@ -200,7 +199,7 @@ class Loop:
     def _select(self, batch: Genomes, outcomes: Outcomes) -> None:
         state, optimiser, referee = self.state, self.optimiser, self.referee
         self.torn = True
-        promising = count(outcomes.solved) > 0
+        promising = int(np.count_nonzero(outcomes.solved)) > 0
         referee.review(batch, outcomes, optimiser.evaluations, state.searched_steps)
         self._update_facts()
         state.history.count_viable(optimiser.select(outcomes))
@@ -263,6 +262,6 @@ class Loop:
             "champion_fitness": referee.state.fitness,
             "mean_fitness": min(mean_fitness, state.history.best_fitness),
             "viable": state.history.viable_share(unjudged),
-            "links": total(pool.genomes.links) / size,
+            "links": int(pool.genomes.links.sum()) / size,
             **self.optimiser.report(),
         }

@@ -1,12 +1,10 @@
 """The small things on which compiled code stands, against NumPy and Python."""
 
 import numpy as np
-import pytest
 from helpers import evolved
 from hypothesis import given
 from hypothesis import strategies as st
 
-from search import reductions
 from search.compiled.arrays import copy_into, window, zeros
 from search.compiled.draws import address_of, uniform
 from search.compiled.jit import compiled
@@ -60,14 +58,6 @@ def first_identity(genes):
 @given(st.integers(-(2**31), 2**30) | st.just(BIAS), st.integers(0, 2**30))
 def test_a_genes_identity_is_the_number_that_checkpoints_store(source, target):
     assert first_identity(np.array([(source, target, 0, True)], GENE)) == (target << 32) + source
-
-
-@given(st.lists(st.floats(), min_size=1))
-def test_the_quick_reductions_agree_with_numpys(values):
-    numbers = np.array(values)
-    assert reductions.all_finite(numbers) == np.isfinite(numbers).all()
-    assert reductions.largest(numbers) == pytest.approx(numbers.max(), nan_ok=True)
-    assert reductions.count(numbers > 0) == (numbers > 0).sum()
 
 
 def test_the_memo_rests_only_while_it_finds_little(monkeypatch):
