@@ -23,6 +23,7 @@ from search.environments.survey import Survey, Surveyor, learning
 from search.environments.threshold import threshold_of
 from search.errors import SearchError
 from search.genomes.policy import Policies
+from search.genomes.spaces import spaces_of
 from search.storage.catalogue import OWN_CODE, describe
 
 FINGERPRINT = "fingerprint"
@@ -59,7 +60,7 @@ class Environment:
         self._layers: Layers | None = None
         self._close: Callable[[], object] = lambda: None
         env, layers = self.env, self.layers
-        self.policies = Policies(env.observation_space, env.action_space)
+        self.policies = Policies(*spaces_of(env))
         self.is_vector = isinstance(env, Slots)
         self.slot_count = env.count if isinstance(env, Slots) else 1
         self.surveyor = Surveyor(self.policies, self.slot_count)

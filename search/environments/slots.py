@@ -20,6 +20,7 @@ from gymnasium.vector.utils import iterate
 from search.environments.layers import Layers
 from search.environments.threshold import Threshold, threshold_of
 from search.errors import SearchError
+from search.genomes.spaces import spaces_of
 
 VECTOR_KEYWORDS = ("num_envs", "vectorization_mode", "vector_kwargs", "autoreset_mode")
 
@@ -29,8 +30,7 @@ class Slots(gymnasium.Env):
 
     def __init__(self, envs: VectorEnv) -> None:
         self.envs, self.count = envs, envs.num_envs
-        self.observation_space = envs.single_observation_space
-        self.action_space = envs.single_action_space
+        self.observation_space, self.action_space = spaces_of(envs)
         self.mode = AutoresetMode(envs.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
         self.vector_wrappers: list[VectorWrapper] = []
         while isinstance(envs, VectorWrapper):

@@ -92,12 +92,7 @@ class Surveyor:
         return Probe(np.array(seen), rewards, ended)
 
     def _flat(self, observation: object) -> np.ndarray:
-        flat = np.array(self.policies.flatten(observation), float)
-        if len(flat) != self.policies.shape.inputs:
-            raise SearchError(
-                f"an observation has {len(flat)} numbers, "
-                f"but the observation space has {self.policies.shape.inputs}"
-            )
+        flat = self.policies.flatten(observation)
         if not np.isfinite(flat).all():
             raise not_finite(flat)
         return flat

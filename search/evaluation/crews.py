@@ -18,7 +18,7 @@ from search.compiled.lanes import WIDTH
 from search.compiled.rows import as_lanes
 from search.environments.kernel import Kernel
 from search.genomes.network import input_place
-from search.genomes.policy import span_of
+from search.genomes.spaces import span_of
 
 Way = tuple[Callable[..., np.ndarray], Callable[..., None], Callable[..., int]]
 MIDDLE, HALF, LOW, HIGH = range(4)

@@ -11,9 +11,9 @@ from search.compiled.jit import compiled, helper, inlined
 from search.compiled.lanes import WIDTH
 from search.compiled.rows import as_floats, as_lanes
 from search.evaluation.crews import Crew, Plan, one_by_one, together
-from search.genomes.bundle import Bundle, bundle, signal_of, think_together
+from search.genomes.bundle import Bundle, bundle, forward_bundle, signal_of
 from search.genomes.functions import within
-from search.genomes.network import input_place, signal, think
+from search.genomes.network import forward, input_place, signal
 
 MOST_BUNDLED_NODES = 512  # bundling takes time as the square of this
 # A job's class is how many nodes its network has fewer than that, or one of these.
@@ -141,7 +141,7 @@ def _decide_together(
 ) -> None:
     """In lanes, a signal that is rounded to float32 is the action."""
     values = as_lanes(table)
-    think_together(network, values, plan.inputs)
+    forward_bundle(network, values, plan.inputs)
     for output in range(plan.outputs):
         value = within(signal_of(network, output, values[plan.inputs + output]), 1.0)
         as_lanes(signals)[output] = single(value) if as_actions else value
@@ -153,7 +153,7 @@ def _decide_alone(
 ) -> None:
     nodes, links, feed_forward = network
     values = as_floats(table)
-    think(nodes, links, values, plan.inputs, feed_forward)
+    forward(nodes, links, values, plan.inputs, feed_forward)
     for output in range(plan.outputs):
         value = signal(values[plan.inputs + output], nodes[output].activation)
         signals[output, 0] = within(value, 1.0)

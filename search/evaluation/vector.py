@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
-from gymnasium.vector.utils import batch_space, iterate
 
 from search.environments.environment import Environment
 from search.environments.slots import Slots
@@ -16,8 +15,7 @@ from search.evaluation.episodes import Episode, Episodes
 from search.evaluation.measures import Measures
 from search.evaluation.stepped import ENDLESS, detached, endless
 from search.genomes.batch import Genomes
-from search.genomes.crowd import IDLE, Crowd
-from search.genomes.policy import Policies
+from search.genomes.policy import IDLE, NetworkBatch, Policies
 from search.growing import Growing
 
 
@@ -60,7 +58,11 @@ class Relay:
         self, slots: Slots, policies: Policies, genomes: Genomes, each: int, record: bool
     ) -> None:
         self.envs, self.mode, self.policies = slots.envs, slots.mode, policies
-        self.crowd, self.each, self.total = Crowd(genomes, slots.count), each, len(genomes) * each
+        self.crowd, self.each, self.total = (
+            NetworkBatch(genomes, slots.count),
+            each,
+            len(genomes) * each,
+        )
         self.episodes: dict[int, Episode] = {}
         self.clock = self._taken = 0
         self._jobs = np.full(slots.count, IDLE)
@@ -84,7 +86,7 @@ class Relay:
             ended = over.nonzero()[0]
             if len(ended):
                 self._finish(ended[self._jobs[ended] != IDLE], observations, info)
-                self._jobs[ended] = crowd.members[ended] = IDLE
+                self._jobs[ended] = crowd.rows[ended] = IDLE
                 if self.mode == AutoresetMode.DISABLED:
                     observations, _ = envs.reset(options={"reset_mask": over})
             if self.mode == AutoresetMode.NEXT_STEP:  # the step after an end is the slot's reset
@@ -100,13 +102,13 @@ class Relay:
             jobs = np.arange(self._taken, self._taken + len(free))
             self._taken += len(free)
             self._jobs[free], self._began[free], self._returns[free] = jobs, self.clock, 0.0
-            self.crowd.seat(free, jobs // self.each)
+            self.crowd.load(free, jobs // self.each)
 
     def _decide(self, observations: Any) -> np.ndarray:
-        flat = _flattened(self.policies.observations, observations, len(self._jobs))
+        self.policies.encode(observations, flat := self.crowd.inputs)
         if self._seen is not None:
             self._seen.add(flat[None])
-        return self.policies.decode(*self.crowd.think(flat))
+        return self.policies.decode(*self.crowd.activate())
 
     def _finish(self, ended: np.ndarray, observations: Any, info: Any) -> None:
         same_step = self.mode == AutoresetMode.SAME_STEP
@@ -136,17 +138,6 @@ class Relay:
     def _refuse_endless(self) -> None:
         if (self.clock - self._began[self._jobs != IDLE] >= ENDLESS).any():
             raise endless(ENDLESS)
-
-
-def _flattened(space: spaces.Space, batch: Any, count: int) -> np.ndarray:
-    """Shape (slots, inputs)."""
-    if isinstance(space, spaces.Box):
-        return batch.reshape(count, -1)
-    if isinstance(space, spaces.Dict):
-        return np.hstack([_flattened(part, batch[key], count) for key, part in space.items()])
-    return np.array(
-        [spaces.flatten(space, one) for one in iterate(batch_space(space, count), batch)]
-    )
 
 
 def _observation_of(space: spaces.Space, batch: Any, slot: int) -> Any:

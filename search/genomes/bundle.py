@@ -1,7 +1,7 @@
-"""Several plain networks as one, a lane each.
+"""Several networks merged into one, so that each SIMD lane computes one of them.
 
 The bundle has every link that any of them has, weighing 0 in the lanes that lack it. Links keep
-their order, so each lane computes, bit for bit, what `network.think` computes for its network.
+their order, so each lane computes, bit for bit, what `network.forward` computes for its network.
 """
 
 from typing import Any, NamedTuple
@@ -61,7 +61,7 @@ def _unite(
     sources: np.ndarray,
     last_reader: np.ndarray,
 ) -> None:
-    """List what each pair reads in any member."""
+    """Fill `sources` and `ends` with the values that each pair of nodes reads in any lane."""
     for source in range(len(last_reader)):
         last_reader[source] = -1
     end = 0
@@ -132,7 +132,8 @@ def _depth(
 
 
 @inlined
-def think_together(network: Bundle, values: Any, inputs: int) -> None:
+def forward_bundle(network: Bundle, values: Any, inputs: int) -> None:
+    """`network.forward` for every lane at once."""
     ends, sources, table = network.ends, network.sources, as_lanes(network.table)
     size = len(network.blended)
     sums = inputs + size
@@ -159,4 +160,5 @@ def think_together(network: Bundle, values: Any, inputs: int) -> None:
 
 @inlined
 def signal_of(network: Bundle, output: int, value: Any) -> Any:
+    """`network.signal` for every lane at once."""
     return shifted(value, as_lanes(network.table)[TRAITS * output + SHIFT])

@@ -18,7 +18,8 @@ from search.genomes import standalone
 from search.genomes.functions import ACTIVATIONS, AGGREGATIONS, UNCENTRED
 from search.genomes.genes import Table
 from search.genomes.network import Networks, express, shift_of
-from search.genomes.policy import Policies, span_of
+from search.genomes.policy import Policies
+from search.genomes.spaces import span_of
 
 INDENT = "    "
 WIDTH = 100

@@ -55,11 +55,13 @@ def sigmoid(z: Any) -> Any:
 
 @inlined
 def within(value: Any, limit: float) -> Any:
+    """`value`, clipped to ±`limit`."""
     return max(-limit, min(limit, value))
 
 
 @inlined
 def can_blend(code: int) -> bool:
+    """Whether `blend` can compute this activation."""
     return BLENDABLE >> code % UNCENTRED & 1 == 1
 
 

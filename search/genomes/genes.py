@@ -64,6 +64,7 @@ def _spans(sizes: list[int]) -> np.ndarray:
 def node_genes(
     node: int, bias: float, response: float, activation: int, aggregation: int
 ) -> list[tuple]:
+    """The genes for a node's bias, and for each trait that is not the default."""
     genes = [(BIAS, node, bias, True)]
     if response != 1.0:
         genes.append((RESPONSE, node, response, True))

@@ -14,7 +14,8 @@ from search.files import PathLike, read_versioned, write_json
 from search.genomes import neat_format, record
 from search.genomes.export import write_module
 from search.genomes.genes import Shape, Table
-from search.genomes.policy import NOT_FINITE, Policies, Policy, networks_of, not_finite, spaces_of
+from search.genomes.policy import NOT_FINITE, Policies, Policy, networks_of, not_finite
+from search.genomes.spaces import spaces_of
 
 FORMAT = 2
 
@@ -56,8 +57,10 @@ class Genome:
 
         def network(inputs: ArrayLike) -> np.ndarray:
             numbers = np.asarray(inputs)
-            if numbers.shape != given.shape:
-                raise SearchError(f"the network takes {len(given)} inputs, not {inputs!r:.60}")
+            if numbers.shape != given.shape or numbers.dtype.kind not in "biuf":
+                raise SearchError(
+                    f"the network takes {len(given)} numbers as inputs, not {inputs!r:.60}"
+                )
             given[...] = numbers
             if activate() == NOT_FINITE:
                 raise not_finite(given)

@@ -7,8 +7,7 @@ import numpy as np
 
 from search.genomes.functions import ACTIVATIONS, AGGREGATIONS, ONE_SIDED, UNCENTRED
 from search.genomes.genes import Shape, Table, node_genes
-from search.genomes.neat_checks import check_built_in, not_built_in
-from search.genomes.neat_config import build_config
+from search.genomes.neat_config import build_config, check_built_in, not_built_in
 from search.genomes.record import links_of, nodes_of
 
 MARK = "*"  # after the activation of an uncentred node, so that its offspring inherit that

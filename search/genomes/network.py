@@ -32,7 +32,7 @@ LISTED = np.dtype(
     ]
 )
 UNSEEN, SEEN = -2, -1  # in place of a slot
-NOBODY = -1
+NO_NODE = -1
 
 
 class Networks(NamedTuple):
@@ -42,10 +42,11 @@ class Networks(NamedTuple):
     links: np.ndarray
     starts: np.ndarray
     plain: np.ndarray
-    """Whether each can be bundled: its nodes sum, with response 1, and can blend."""
+    """Whether each can be bundled: its nodes sum, with response 1, and `can_blend`."""
 
 
 def express(genomes: Table) -> Networks:
+    """The network of each genome, in tables that compiled code can run."""
     inputs, outputs, _ = genomes.shape
     return Networks(*_express(genomes.genes, genomes.spans, inputs, outputs))
 
@@ -117,9 +118,9 @@ def _trace_back(
     """
     finished = 0
     for output in range(outputs):
-        node = output if listed[output].slot == UNSEEN else NOBODY
-        listed[output].slot, listed[output].reader = SEEN, NOBODY
-        while node != NOBODY:
+        node = output if listed[output].slot == UNSEEN else NO_NODE
+        listed[output].slot, listed[output].reader = SEEN, NO_NODE
+        while node != NO_NODE:
             entry = listed[node]
             for gene in range(entry.next_gene, entry.last):
                 if genome[gene].enabled:
@@ -150,6 +151,7 @@ def _wire(
     links: np.ndarray,
     link: int,
 ) -> int:
+    """Fill in `node`, and its links from `links[link]` on. Returns the next free link."""
     first, inner = listed[index].first, listed[index].inner
     node.first, node.activation, node.aggregation = link, SIGMOID, SUM
     node.bias, node.response = 0.0, 1.0
@@ -184,6 +186,7 @@ def _set_trait(node: Any, gene: Any) -> None:
 
 @inlined
 def input_place(inputs: int, index: int) -> int:
+    """Where input `index` lies among a network's values."""
     return inputs - 1 - index
 
 
@@ -193,10 +196,10 @@ def set_input(values: Any, inputs: int, index: int, value: Any) -> None:
 
 
 @inlined
-def think(
+def forward(
     nodes: np.ndarray, links: np.ndarray, values: Any, inputs: int, feed_forward: bool
 ) -> None:
-    """One pass. A recurrent network reads only the last pass's values."""
+    """One forward pass. A recurrent network reads only the last pass's values."""
     written = inputs if feed_forward else inputs + len(nodes)
     for turn in range(len(nodes)):
         slot = nodes[turn].next

@@ -1,29 +1,23 @@
-"""Networks as policies: from any observation to a Box, Discrete, MultiDiscrete or MultiBinary."""
+"""Networks that Python steps: one at a time as a policy, or a batch in one compiled call."""
 
 import functools
-import itertools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium import Env, spaces
-from gymnasium.vector import VectorEnv
+from gymnasium import spaces
 
 from search.compiled.jit import compiled, inlined, specialised
 from search.errors import SearchError
 from search.genomes.functions import within
-from search.genomes.genes import Shape, Table, check_size
-from search.genomes.network import LINK, NODE, express, set_input, signal, think
+from search.genomes.genes import Shape, Table
+from search.genomes.network import LINK, NODE, express, forward, set_input, signal
+from search.genomes.spaces import MISFITS, count_inputs, decoder_for, encoder_for
 
 Policy = Callable[[Any], Any]
-Decoder = Callable[[Any, np.ndarray, np.ndarray], Any]
-"""From (the largest output's number, the outputs, their signals in [-1, 1]) to an action.
 
-Given a row of each for many networks, it gives a row of actions.
-"""
-
-NOT_FINITE = -1
+NOT_FINITE = IDLE = -1
 
 
 class Policies:
@@ -31,30 +25,49 @@ class Policies:
 
     def __init__(self, observations: spaces.Space, actions: spaces.Space) -> None:
         self.observations = observations
-        outputs, self.decode = _decoder(actions)
-        self.shape = Shape(_count_inputs(observations), outputs)
+        outputs, self.decode = decoder_for(actions)
+        self.shape = Shape(count_inputs(observations), outputs)
+        self._is_flat = isinstance(observations, spaces.Box) and len(observations.shape) == 1
+        # A flat Box is read as it comes, and not rounded to its declared type.
+        unrounded = spaces.Box(-np.inf, np.inf, (1,), np.float64)
+        self._encode = encoder_for(unrounded if self._is_flat else observations)
 
     def check(self, shape: Shape) -> None:
+        """Refuse a genome of another shape."""
         if shape[:2] != self.shape[:2]:
             raise SearchError(
                 f"the genome has {shape.inputs} inputs and {shape.outputs} outputs, "
                 f"but the environment needs {self.shape.inputs} and {self.shape.outputs}"
             )
 
-    def flatten(self, observation: Any) -> Any:
-        return spaces.flatten(self.observations, observation)
+    def encode(self, observation: Any, into: np.ndarray) -> None:
+        """Write an observation into an array of shape (inputs,), or a batch into (n, inputs)."""
+        try:
+            self._encode(observation, into)
+        except MISFITS:
+            given, space = (" ".join(repr(x).split()) for x in (observation, self.observations))
+            raise SearchError(
+                f"the observation {given:.80} does not fit the observation space {space:.120}"
+            ) from None
+
+    def flatten(self, observation: Any) -> np.ndarray:
+        """An observation as the network's inputs."""
+        self.encode(observation, inputs := np.empty(self.shape.inputs))
+        return inputs
 
     def of(self, genomes: Table) -> Callable[[int], Policy]:
         """A function that gives a fresh policy for any row of `genomes`."""
-        network_for, decode = networks_of(genomes), self.decode
-        flat = isinstance(self.observations, spaces.Box) and len(self.observations.shape) == 1
-        flatten = self.flatten
+        network_for, encode, decode = networks_of(genomes), self.encode, self.decode
+        flat_shape = self.observations.shape if self._is_flat else None
 
         def policy_for(row: int) -> Policy:
             activate, given, outputs, signals = network_for(row)
 
             def policy(observation: Any) -> Any:
-                given[...] = observation if flat else flatten(observation)
+                if type(observation) is np.ndarray and observation.shape == flat_shape:
+                    given[...] = observation
+                else:
+                    encode(observation, given)
                 largest = activate()
                 if largest == NOT_FINITE:
                     raise not_finite(given)
@@ -66,7 +79,7 @@ class Policies:
 
 
 class Network(NamedTuple):
-    """Write into `inputs` and call `activate`, which fills in the rest."""
+    """Write into `inputs` and call `activate`, which fills in `outputs` and `signals`."""
 
     activate: Callable[[], int]
     inputs: np.ndarray
@@ -81,7 +94,7 @@ def networks_of(genomes: Table) -> Callable[[int], Network]:
 
     def network_for(row: int) -> Network:
         nodes = networks.nodes[networks.starts[row] : networks.starts[row + 1]]
-        memory = np.zeros(memory_size(genomes.shape, len(nodes)))
+        memory = np.zeros(_memory_size(genomes.shape, len(nodes)))
         activate = functools.partial(
             _entry_point(), nodes, networks.links, memory, inputs, outputs, feed_forward
         )
@@ -91,13 +104,35 @@ def networks_of(genomes: Table) -> Callable[[int], Network]:
     return network_for
 
 
-def spaces_of(env: Env | VectorEnv) -> tuple[spaces.Space, spaces.Space]:
-    """What one episode observes, and how it acts."""
-    if isinstance(env, VectorEnv):
-        return env.single_observation_space, env.single_action_space
-    if isinstance(env, str):
-        raise SearchError(f"pass an environment, such as gym.make({env!r}), and not its id")
-    return env.observation_space, env.action_space
+class NetworkBatch:
+    """Steps a network for each slot of a vector environment, in one compiled call.
+
+    Attributes:
+        rows: (slots,) the row of each slot's genome, or `IDLE`.
+        inputs: (slots, inputs) to be written before each `activate`.
+    """
+
+    def __init__(self, genomes: Table, slots: int) -> None:
+        networks, (inputs, outputs, _) = express(genomes), genomes.shape
+        most_nodes = int(np.diff(networks.starts).max())
+        self.rows = np.full(slots, IDLE)
+        self._memory = np.zeros((slots, _memory_size(genomes.shape, most_nodes)))
+        largest = np.zeros(slots, np.int64)
+        self.inputs, results = self._memory[:, :inputs], self._memory[:, inputs:]
+        self._results = largest, results[:, :outputs], results[:, outputs : 2 * outputs]
+        tables = networks.nodes, networks.links, networks.starts
+        arguments = *tables, self.rows, self._memory, largest, *genomes.shape
+        self._activate = functools.partial(specialised(_activate_all, *arguments), *arguments)
+
+    def load(self, slots: Any, rows: Any) -> None:
+        """Give these slots fresh networks of these genomes."""
+        self.rows[slots], self._memory[slots] = rows, 0.0
+
+    def activate(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each slot: its largest output's index, its outputs, and their signals."""
+        if (slot := self._activate()) != IDLE:
+            raise not_finite(self.inputs[slot])
+        return self._results
 
 
 def not_finite(inputs: np.ndarray) -> SearchError:
@@ -107,18 +142,8 @@ def not_finite(inputs: np.ndarray) -> SearchError:
     )
 
 
-def _count_inputs(space: spaces.Space) -> int:
-    try:
-        return spaces.flatdim(space)
-    except (ValueError, NotImplementedError):
-        raise SearchError(
-            f"unsupported observation space {space!s:.200}: it has no flat form; "
-            "wrap the environment so that it gives only numbers"
-        ) from None
-
-
 @inlined
-def activate(
+def _activate(
     nodes: np.ndarray,
     links: np.ndarray,
     memory: np.ndarray,
@@ -126,7 +151,7 @@ def activate(
     outputs: int,
     feed_forward: bool,
 ) -> int:
-    """Returns the largest output's number, or `NOT_FINITE` if an input is not.
+    """One pass. Returns the largest output's index, or `NOT_FINITE` if an input is not.
 
     `memory` is the observation, the outputs, their signals, then the network's values: one
     array, because each argument costs as much time as a small network does.
@@ -136,7 +161,7 @@ def activate(
         if not math.isfinite(memory[index]):
             return NOT_FINITE
         set_input(values, inputs, index, memory[index])
-    think(nodes, links, values, inputs, feed_forward)
+    forward(nodes, links, values, inputs, feed_forward)
     largest = 0
     for output in range(outputs):
         value = values[inputs + output]
@@ -147,79 +172,34 @@ def activate(
     return largest
 
 
-def memory_size(shape: Shape, nodes: int) -> int:
+@compiled
+def _activate_all(
+    nodes: np.ndarray,
+    links: np.ndarray,
+    starts: np.ndarray,
+    rows: np.ndarray,
+    memory: np.ndarray,
+    largest: np.ndarray,
+    inputs: int,
+    outputs: int,
+    feed_forward: bool,
+) -> int:
+    """Returns the first slot with an input that is not finite, or `IDLE`."""
+    for slot in range(len(rows)):
+        row = rows[slot]
+        if row != IDLE:
+            own = nodes[starts[row] : starts[row + 1]]
+            largest[slot] = _activate(own, links, memory[slot], inputs, outputs, feed_forward)
+            if largest[slot] == NOT_FINITE:
+                return slot
+    return IDLE
+
+
+def _memory_size(shape: Shape, nodes: int) -> int:
     return 2 * (shape.inputs + shape.outputs + nodes)
 
 
 @functools.cache
 def _entry_point() -> Callable[..., int]:
     example = np.empty(0, NODE), np.empty(0, LINK), np.empty(0), 0, 0, False
-    return specialised(compiled(activate), *example)
-
-
-def _decoder(space: spaces.Space) -> tuple[int, Decoder]:
-    """The number of outputs, and how they become an action."""
-    if isinstance(space, spaces.Discrete):
-        check_size(int(space.n))
-        choices = space.start + np.arange(space.n, dtype=space.dtype)
-        return len(choices), lambda largest, raw, signals: choices[largest]
-    if isinstance(space, spaces.MultiDiscrete):
-        return int(space.nvec.sum()), _choices_decoder(space)
-    if isinstance(space, spaces.MultiBinary):
-        return spaces.flatdim(space), _flags_decoder(space)
-    if isinstance(space, spaces.Box):
-        return spaces.flatdim(space), _box_decoder(space)
-    raise SearchError(
-        f"unsupported action space {space}: use Box, Discrete, MultiDiscrete or MultiBinary"
-    )
-
-
-def _choices_decoder(space: spaces.MultiDiscrete) -> Decoder:
-    ends = [0, *np.cumsum(space.nvec).tolist()]
-    parts = [slice(*pair) for pair in itertools.pairwise(ends)]
-
-    def decode(largest: int, raw: np.ndarray, signals: np.ndarray) -> np.ndarray:
-        chosen = np.array([raw[..., part].argmax(-1) for part in parts], space.dtype).T
-        return _shaped(chosen, space) + space.start
-
-    return decode
-
-
-def _flags_decoder(space: spaces.MultiBinary) -> Decoder:
-    return lambda largest, raw, signals: _shaped(signals > 0, space)
-
-
-class Span(NamedTuple):
-    """An action is `middle + half * signal`, kept between `low` and `high`."""
-
-    middle: np.ndarray
-    half: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-
-
-def span_of(space: spaces.Box) -> Span:
-    """A missing bound is put 2 from the other, and two missing bounds at ±1."""
-    low, high = space.low.astype(float).ravel(), space.high.astype(float).ravel()
-    has_low, has_high = space.bounded_below.ravel(), space.bounded_above.ravel()
-    low = np.where(has_low, low, np.where(has_high, high - 2, -1.0))
-    high = np.where(has_high, high, low + 2)
-    return Span(low / 2 + high / 2, high / 2 - low / 2, low, high)
-
-
-def _box_decoder(space: spaces.Box) -> Decoder:
-    middle, half, low, high = span_of(space)
-    dtype, shape = space.dtype, space.shape
-    whole = not np.issubdtype(dtype, np.floating)
-    if len(shape) == 1 and not whole and not middle.any():  # the usual case, in fewer calls
-        return lambda largest, raw, signals: (signals * half).astype(dtype)
-
-    def decode(largest: int, raw: np.ndarray, signals: np.ndarray) -> np.ndarray:
-        action = np.minimum(np.maximum(middle + half * signals, low), high)
-        return _shaped(action.round() if whole else action, space)
-
-    return decode
-
-
-def _shaped(flat: np.ndarray, space: spaces.Space) -> np.ndarray:
-    return flat.astype(space.dtype).reshape(flat.shape[:-1] + (space.shape or ()))
+    return specialised(compiled(_activate), *example)

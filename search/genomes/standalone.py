@@ -166,7 +166,10 @@ def numbers(values: ArrayLike, dtype: str) -> np.ndarray:
 def one_hot(chosen: ArrayLike, starts: Sequence[int], sizes: Sequence[int]) -> np.ndarray:
     """For each choice, a 1 among its options."""
     choices = zip(np.ravel(chosen).tolist(), starts, sizes, strict=True)
-    return np.concatenate([np.arange(size) == choice - start for choice, start, size in choices])
+    hot = np.concatenate([np.arange(size) == choice - start for choice, start, size in choices])
+    if hot.sum() != len(sizes):
+        raise ValueError(f"the observation {chosen} is not among its space's options")
+    return hot
 
 
 def letters(text: str, alphabet: str, length: int) -> np.ndarray:

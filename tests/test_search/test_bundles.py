@@ -9,7 +9,7 @@ from search import Genomes
 from search.compiled.jit import compiled
 from search.compiled.lanes import WIDTH
 from search.compiled.rows import as_lanes
-from search.genomes.bundle import bundle, think_together
+from search.genomes.bundle import bundle, forward_bundle
 from search.genomes.functions import ABS, CLAMPED, IDENTITY, RELU, SIGMOID, SUM, TANH
 from search.genomes.genes import Shape, node_genes
 from search.genomes.network import express, set_input
@@ -24,7 +24,7 @@ def outputs_together(nodes, links, members, feed_forward, readings, results):
     for time in range(len(readings)):
         for index in range(INPUTS):
             set_input(as_lanes(table), INPUTS, index, readings[time, index])
-        think_together(network, as_lanes(table), INPUTS)
+        forward_bundle(network, as_lanes(table), INPUTS)
         for lane in range(len(members)):
             for output in range(OUTPUTS):
                 results[lane, time, output] = table[INPUTS + output, lane]

@@ -7,6 +7,7 @@ import neat
 import numpy as np
 import pytest
 from gymnasium import spaces
+from gymnasium.vector.utils import batch_space, iterate
 from helpers import evolved, play
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,6 +17,7 @@ from search.genomes.batch import Genomes
 from search.genomes.functions import ACTIVATIONS, AGGREGATIONS
 from search.genomes.genes import Shape
 from search.genomes.neat_config import DEFAULTS, build_config
+from search.genomes.policy import Policies
 from search.genomes.scaling import Scaling
 
 
@@ -177,7 +179,61 @@ def test_scaling_is_folded_into_the_weights(row, seed):
         assert back(inputs) == expected
 
 
-@pytest.mark.parametrize("inputs", [[1, 2], [np.nan], [np.inf], 3])
+@pytest.mark.parametrize("inputs", [[1, 2], [np.nan], [np.inf], 3, ["1"], [1j], [None]])
 def test_a_network_refuses_bad_inputs(inputs):
     with pytest.raises(SearchError, match="input"):
         one_link().network()(inputs)
+
+
+PAIR = spaces.Box(-9, 9, (2,))
+NESTED = spaces.Dict(
+    at=spaces.Box(-9, 9, (2, 2)),
+    hand=spaces.Tuple([spaces.Discrete(3, start=-1), spaces.MultiBinary(2), spaces.Text(3)]),
+    dice=spaces.MultiDiscrete([[2, 3], [4, 2]], start=[[1, 0], [0, 5]]),
+)
+
+
+@given(st.integers(0, 10**6))
+def test_inputs_are_what_gymnasium_flattens_alone_or_in_a_batch(seed):
+    policies, batched = Policies(NESTED, PAIR), batch_space(NESTED, 3)
+    batched.seed(seed)
+    batch = batched.sample()
+    expected = [spaces.flatten(NESTED, one) for one in iterate(batched, batch)]
+    policies.encode(batch, inputs := np.empty((3, spaces.flatdim(NESTED))))
+    assert np.array_equal(inputs, expected)
+    assert np.array_equal(list(map(policies.flatten, iterate(batched, batch))), expected)
+
+
+@pytest.mark.parametrize(
+    ("space", "observation"),
+    [
+        *((PAIR, wrong) for wrong in (0.3, np.ones(1), np.ones(3), np.ones((2, 2)), "ab", {})),
+        *((spaces.Discrete(2), wrong) for wrong in (-1, 2, 0.5, [0, 1])),
+        (spaces.MultiDiscrete([2, 2]), [2, -1]),
+        (spaces.Dict(a=PAIR, b=PAIR), {"a": np.ones(1), "b": np.ones(3)}),
+        (spaces.Dict(a=PAIR, b=PAIR), {"a": np.ones(2)}),
+    ],
+)
+def test_a_policy_refuses_an_observation_of_another_form(space, observation):
+    env = gym.Env()
+    env.observation_space, env.action_space = space, spaces.Box(-1, 1, (1,))
+    genome = Genomes.sorting([[(-1, 0, 1.0, True)]], Shape(spaces.flatdim(space), 1))[0]
+    with pytest.raises(SearchError, match="does not fit the observation space"):
+        genome.policy(env)(observation)
+
+
+def clipped():
+    return gym.wrappers.RecordEpisodeStatistics(gym.wrappers.ClipAction(gym.make("Pendulum-v1")))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        clipped,
+        lambda: gym.vector.SyncVectorEnv([clipped]),
+        lambda: gym.wrappers.vector.ClipAction(gym.make_vec("Pendulum-v1", 2)),
+    ],
+)
+def test_a_policy_reaches_the_bounds_beneath_clip_action(make):
+    genome = Genomes.sorting([[(-1, 0, 50.0, True)]], Shape(3, 1))[0]
+    assert genome.policy(make())(np.ones(3)) == 2  # Pendulum's largest torque

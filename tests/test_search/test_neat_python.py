@@ -1,4 +1,5 @@
 import math
+import pickle
 import random
 import re
 import threading
@@ -487,3 +488,17 @@ def test_a_parallel_evaluator_gives_what_a_loop_does():
 
     with neat.ParallelEvaluator(1, measure) as evaluator:
         assert archive(evaluator.evaluate) == archive(measure_all) != []
+
+
+def test_a_copy_breeds_as_the_original_and_copying_changes_neither():
+    def breed(optimiser, generations):
+        for _ in range(generations):
+            optimiser.tell([genome.network()([1, 0])[0] for genome in optimiser.ask()])
+        return optimiser
+
+    engine = Generational(DEFAULTS.read_text().replace("0.005", "0.5"), population=20)
+    untouched, original = (breed(Optimiser(2, 1, Fitness(), engine, seed=0), 2) for _ in range(2))
+    data = pickle.dumps(original)
+    assert b"itertools" not in data  # whose counters Python 3.14 cannot pickle
+    expected = list(breed(untouched, 2).ask())
+    assert list(breed(original, 2).ask()) == expected == list(breed(pickle.loads(data), 2).ask())

@@ -10,8 +10,7 @@ from search.engines.neat_python.population import Population
 from search.engines.neat_python.state import NeatState, capture, restore
 from search.errors import SearchError, check_count
 from search.genomes.genes import Shape
-from search.genomes.neat_checks import check_first_population
-from search.genomes.neat_config import build_config, config_text
+from search.genomes.neat_config import build_config, check_first_population, config_text
 from search.parts import settings
 from search.pool import Brood, Pool, Restart
 

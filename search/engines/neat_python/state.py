@@ -1,5 +1,7 @@
 """A neat-python population as plain data, because its own checkpoints are pickles."""
 
+import copy
+import copyreg
 import itertools
 import random
 from collections.abc import Mapping
@@ -168,3 +170,18 @@ def _set_counters(live: Population, state: NeatState) -> None:
     live.species.indexer = itertools.count(state.next_species)
     nodes = None if state.next_node is None else itertools.count(state.next_node)
     live.config.genome_config.node_indexer = nodes
+
+
+def _reduce(live: Population) -> tuple[Any, ...]:
+    """A population pickles as its state, since neat-python's counters cannot from Python 3.14."""
+    state, config = capture(live), copy.deepcopy(live.config)
+    _set_counters(live, state)  # copying a config uses up a node id
+    return _rebuild, (config, state)
+
+
+def _rebuild(config: neat.Config, state: NeatState) -> Population:
+    restore(live := Population(config, config.genome_type, seed=0), state)
+    return live
+
+
+copyreg.pickle(Population, _reduce)
