@@ -15,7 +15,7 @@ import mazenav_gym.cli.figures
 import mazenav_gym.envs
 import search
 import search.figures
-from search import Episode, Genome, Genomes, Result, Snapshot, Study
+from search import Episode, Film, Genome, Genomes, Result, Snapshot, Study
 from search.engines.base import Engine
 from search.engines.breeder import Breeder
 from search.pool import Facts
@@ -23,7 +23,7 @@ from search.pool import Facts
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 MODULES = search, search.figures, mazenav_gym, mazenav_gym.envs, mazenav_gym.cli.figures
 MET_INDIRECTLY = Breeder, Engine, Facts
-NEVER_CALLED = *MET_INDIRECTLY, Episode, Genome, Genomes, Result, Snapshot, Study
+NEVER_CALLED = *MET_INDIRECTLY, Episode, Film, Genome, Genomes, Result, Snapshot, Study
 INTERNAL = {
     "Engine": "start restart ask tell guess repeats report overlapping",
     "CompiledEnv": "search_facts",

@@ -1,5 +1,8 @@
 """Novelty search and its relatives, driving NEAT populations on any Gymnasium environment."""
 
+import importlib
+from types import ModuleType
+
 from search.engines import ENGINES
 from search.engines.evolution.strategy import EvolutionStrategy
 from search.engines.map_elites import MapElites
@@ -8,6 +11,7 @@ from search.engines.steady_state import SteadyState
 from search.environments.compiled_env import CompiledEnv
 from search.errors import SearchError
 from search.evaluation.episodes import Episode
+from search.films import Film
 from search.genomes.batch import Genomes
 from search.genomes.genome import Genome
 from search.optimiser.ask_tell import Optimiser
@@ -43,6 +47,7 @@ __all__ = [
     "DominatedNovelty",
     "Episode",
     "EvolutionStrategy",
+    "Film",
     "Fitness",
     "Generational",
     "Genome",
@@ -74,3 +79,9 @@ __all__ = [
     "resume",
     "resume_study",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name == "figures":  # loaded on first use, since Matplotlib is slow to import
+        return importlib.import_module("search.figures")
+    raise AttributeError(f"module 'search' has no attribute {name!r}")

@@ -15,6 +15,7 @@ FLOORS = {
     "search": [
         "errors interrupts",
         "files parts compiled",
+        "films",
         "growing genomes",
         "pool",
         "strategies engines",

@@ -30,11 +30,11 @@ def on_interruption(advice: str) -> Iterator[None]:
         raise
 
 
-def conduct_and_report(conduct: Callable[[], Study], hints: Hints) -> int:
-    """Returns the exit status."""
+def run_study_and_report(run_study: Callable[[], Study], hints: Hints) -> int:
+    """Run a study, print its tables, and return the exit status."""
     announce_compiling()
     with on_interruption("Repeat the command to go on."):
-        study = conduct()
+        study = run_study()
     print(f"{study}\n\nThe tables are in {hints.out}. For figures:\n  {hints.command('plot')}")
     return 1 if study.failures else 0
 

@@ -1,4 +1,4 @@
-"""Drawing with pygame: frames, GIFs and windows. Nothing else imports this until it must draw."""
+"""Drawing with pygame: frames and windows. Nothing else imports this until it must draw."""
 
 import os
 

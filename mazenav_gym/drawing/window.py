@@ -15,7 +15,7 @@ class NoDisplay(OSError):
 
 
 def require_display(instead: str) -> None:
-    """`instead` tells the user how to get a file."""
+    """Raise `NoDisplay` if no window can be seen. `instead` tells the user how to get a file."""
     try:
         pygame.display.init()
         visible = pygame.display.get_driver() not in ("dummy", "offscreen")

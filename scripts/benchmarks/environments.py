@@ -13,8 +13,8 @@ import numpy as np
 import mazenav_gym
 from benchmarks.searches import search
 from benchmarks.yardstick import Rows, against_b, timed
-from mazenav_gym.envs.playing import play
 from search import Fitness, Search
+from search.films import play
 from search.genomes.neat_config import build_config
 from search.genomes.policy import Policies
 

@@ -84,7 +84,7 @@ def _draw(curves: dict[str, list[Curve]], path: Path) -> None:
     for axes in panels[4:]:
         axes.set_xlabel("Steps")
     labels = ["one of our runs", "our median", *(f"{peer}: median" for peer in PEERS), "target"]
-    style.add_key(figure, list(zip(panels[0].lines[-len(labels) :], labels, strict=True)))
+    style.add_legend(figure, list(zip(panels[0].lines[-len(labels) :], labels, strict=True)))
     style.save(figure, path)
 
 
@@ -95,7 +95,7 @@ def _draw_task(axes: Axes, task: str, curves: list[Curve]) -> None:
         axes.plot(*np.transpose(curve), color=style.BLUE, alpha=0.35, linewidth=1, marker=".", ms=3)
     medians = statistics.median(_steps(task, curves)), *PEER_MEDIANS[task]
     for number, steps in enumerate(medians):
-        look = style.look(number)
+        look = style.series_style(number)
         axes.plot(steps, target, look.marker, color=look.colour, mec="white", zorder=9 - number)
     axes.axhline(target, color=style.INK, linewidth=0.6, zorder=0)
     axes.set(xscale="log", xlim=(800, 1.3 * budget))

@@ -1,11 +1,12 @@
-"""Matplotlib figures of runs and studies in any environment. `import search` does not load them.
+"""Matplotlib figures of runs and studies in any environment.
 
-Each function takes a directory and a `size` in inches, and returns a `Figure`, or None if the
-directory holds nothing for it to show. A `plane` places behaviours on a map; the default is their
-own axes, or their principal components.
+Each function takes a `Result`, a `Study` or the directory of either, and a `size` in inches. It
+returns a `Figure`, which a notebook shows inline, or None if there is nothing to show. A `plane`
+places behaviours on a map; the default is their own axes, or their principal components.
 """
 
-from search.figures.behaviours import behaviours, elites, lineage
+from search.figures.behaviours import behaviours, lineage
+from search.figures.elites import elites
 from search.figures.history import history
 from search.figures.network import network
 from search.figures.studies import final_fitness, learning, success

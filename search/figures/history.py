@@ -1,4 +1,4 @@
-"""How one run went."""
+"""A run's history, as curves."""
 
 import math
 
@@ -6,10 +6,16 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from search.errors import check_choice
-from search.figures.bands import CLOCKS
-from search.figures.style import INK, Size, add_key, count_ticks, look, new_figure
-from search.files import PathLike
-from search.runs.directory import RunDirectory
+from search.figures.runs import Run, load_run
+from search.figures.style import (
+    CLOCKS,
+    INK,
+    Size,
+    add_legend,
+    count_ticks,
+    new_figure,
+    series_style,
+)
 
 PANELS = {
     "Fitness": {"best_fitness": "best", "mean_fitness": "mean", "champion_fitness": "champion's"},
@@ -23,16 +29,18 @@ PANELS = {
 }
 
 
-def history(run: PathLike, size: Size = None, against: str | None = None) -> Figure:
+def history(run: Run, size: Size = None, against: str | None = None) -> Figure:
     """Fitness, novelty, archive size, species and viable share, as far as the run has them.
 
     `against` is "evaluations" (the default) or "steps". A dotted line marks NOVELEAT's switch.
     """
     against = against or "evaluations"
     check_choice("axis", against, CLOCKS)
-    columns = RunDirectory(run).history()
+    wanted = {*CLOCKS, "switched", "switched_at"}.union(*PANELS.values())
+    stored = load_run(run).history
+    columns = {name: np.array(stored[name], float) for name in wanted & stored.keys()}
     champion = columns.get("champion_fitness")
-    if champion and np.allclose(champion, columns["best_fitness"]):
+    if champion is not None and np.allclose(champion, columns["best_fitness"]):
         del columns["champion_fitness"]
     shown = {
         title: names for title, names in PANELS.items() if not names.keys().isdisjoint(columns)
@@ -42,10 +50,11 @@ def history(run: PathLike, size: Size = None, against: str | None = None) -> Fig
     clock = columns[against]
     for axes, (title, names) in zip(panels, shown.items(), strict=True):
         for number, name in enumerate(name for name in names if name in columns):
-            (line,) = axes.plot(clock, columns[name], label=names[name], **look(number).line)
+            style = series_style(number).line
+            (line,) = axes.plot(clock, columns[name], label=names[name], **style)
             line.set(linewidth=1, markersize=4 if len(clock) == 1 else 0)
         if len(names) > 1:
-            add_key(figure, [(line, f"{line.get_label()} fitness") for line in axes.lines])
+            add_legend(figure, [(line, f"{line.get_label()} fitness") for line in axes.lines])
         else:
             axes.update_datalim([(0, 0), (0, 1 if title == "Viable share" else 0)])
             axes.autoscale_view()

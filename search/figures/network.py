@@ -1,7 +1,7 @@
 """A champion's network."""
 
+import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,33 +11,35 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.transforms import ScaledTranslation
 
-from search.figures.style import AS_TEXT, INK, Size, add_key, look, new_figure
-from search.files import PathLike
+from search.figures.runs import Run, load_run
+from search.figures.style import AS_TEXT, INK, Size, add_legend, new_figure, series_style
 from search.genomes.genome import Genome
-from search.runs.directory import RunDirectory
 
 Place = tuple[float, float]
 Link = Mapping[str, Any]
 
 MOST_LINKS, MOST_NAMES = 2000, 60
-SIGNS = {"positive weight": look(0), "negative weight": look(1)}
+SIGNS = {"positive weight": series_style(0), "negative weight": series_style(1)}
 
 
-def load_genome(source: Genome | PathLike) -> Genome:
+def load_genome(source: Genome | Run) -> Genome:
+    """The genome itself, the one in a file, or a run's champion."""
     if isinstance(source, Genome):
         return source
-    return RunDirectory(source).champion() if Path(source).is_dir() else Genome.load(source)
+    if isinstance(source, str | os.PathLike) and not os.path.isdir(source):
+        return Genome.load(source)
+    return load_run(source).champion
 
 
 def network(
-    source: Genome | PathLike,
+    source: Genome | Run,
     size: Size = None,
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
 ) -> Figure:
     """The enabled links that can reach an output, as wide as their weights. No biases.
 
-    `source` is a genome, its file or a run's directory. `inputs` and `outputs` name the nodes.
+    `source` is a genome, its file or a run. `inputs` and `outputs` name the nodes.
     """
     genome = load_genome(source)
     links = [link for link in genome.links if link["enabled"]]
@@ -62,7 +64,7 @@ def network(
     axes.set(xlim=(-0.1, len(layers) - 0.9), ylim=(-1, 0))
     axes.set_axis_off()
     keys = [Line2D([], [], color=sign.colour, linestyle=sign.dashes) for sign in SIGNS.values()]
-    add_key(figure, list(zip(keys, SIGNS, strict=True)))
+    add_legend(figure, list(zip(keys, SIGNS, strict=True)))
     return figure
 
 
@@ -84,7 +86,7 @@ def _layers(genome: Genome, links: Sequence[Link]) -> list[list[int]]:
 
 
 def _link(axes: Axes, start: Place, end: Place, negative: bool, width: float) -> None:
-    sign = look(int(negative))
+    sign = series_style(int(negative))
     style: dict[str, Any] = {"color": sign.colour, "alpha": 0.75, "linestyle": sign.dashes}
     if start == end:
         above = axes.transData + ScaledTranslation(0, 0.12, axes.figure.dpi_scale_trans)

@@ -1,4 +1,4 @@
-"""What the figures share: their size, their colours, their key, and how they are saved."""
+"""What the figures share: their size, their colours, their legend, and how they are shown."""
 
 import io
 import math
@@ -22,14 +22,23 @@ Size = float | tuple[float, float] | None
 
 FORMATS = ("png", "pdf", "svg", "jpg", "jpeg", "webp")
 SMALLEST, LARGEST = 2, 30  # inches
-DOTS_PER_INCH = 200
+DOTS_PER_INCH, SCREEN_DOTS_PER_INCH = 200, 96
 INK, FAINT = "#262A33", "#C3C6CC"
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 """For users' names, which must not be read as mathematics."""
+CLOCKS = {"evaluations": "Evaluations", "steps": "Environment steps"}
 
 
-class Look(NamedTuple):
-    """How one series is drawn. All but the colour survives a grey printer."""
+class InlineFigure(Figure):
+    """A figure that a notebook shows as a picture, whether or not pyplot is in use."""
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        width = round(self.get_figwidth() * SCREEN_DOTS_PER_INCH)
+        return _render(self, "png"), {"width": width}
+
+
+class SeriesStyle(NamedTuple):
+    """How one series is drawn. Its dashes, marker and hatching tell it apart in grey."""
 
     colour: str
     dashes: Any
@@ -49,8 +58,9 @@ MARKERS = "os^Dv"
 HATCHES = ("///", "\\\\\\", "|||", "...")
 
 
-def look(number: int) -> Look:
-    return Look(
+def series_style(number: int) -> SeriesStyle:
+    """The style of a figure's series number 0, 1, 2 and so on."""
+    return SeriesStyle(
         *(options[number % len(options)] for options in (COLOURS, DASHES, MARKERS, HATCHES))
     )
 
@@ -69,7 +79,7 @@ def new_figure(
         raise SearchError(
             f"a size is in inches, with a width of {SMALLEST} to {LARGEST}: not {size}"
         )
-    figure = Figure((width, height), layout="compressed")
+    figure = InlineFigure((width, height), layout="compressed")
     columns = min(columns, count)
     grid = figure.add_gridspec(math.ceil(count / columns), columns)
     panels: list[Axes] = []
@@ -82,7 +92,7 @@ def new_figure(
     return figure, panels
 
 
-def add_key(figure: Figure, entries: Sequence[tuple[Any, str]]) -> None:
+def add_legend(figure: Figure, entries: Sequence[tuple[Any, str]]) -> None:
     """A legend of (handle, label) under the panels, in as many columns as fit."""
     handles, labels = zip(*entries, strict=True)
     for columns in range(len(entries), 0, -1):
@@ -105,7 +115,7 @@ def add_key(figure: Figure, entries: Sequence[tuple[Any, str]]) -> None:
 
 
 def add_title(axes: Axes, text: str) -> None:
-    """Wrapped to the panel's width."""
+    """A panel's title, wrapped to its width."""
     spec = axes.get_subplotspec()
     assert spec is not None
     inches = axes.figure.bbox.width / axes.figure.dpi / spec.get_gridspec().ncols
@@ -113,7 +123,7 @@ def add_title(axes: Axes, text: str) -> None:
     axes.set_title("\n".join(lines), fontsize="medium", **AS_TEXT)
 
 
-def add_scale(axes: Axes, colours: ScalarMappable, label: str, counts: bool = False) -> None:
+def add_colour_bar(axes: Axes, colours: ScalarMappable, label: str, counts: bool = False) -> None:
     """A colour bar beside a panel."""
     bar = axes.figure.colorbar(colours, ax=axes, label=label, shrink=0.85, pad=0.03)
     bar.ax.tick_params(labelsize="small")
@@ -122,7 +132,7 @@ def add_scale(axes: Axes, colours: ScalarMappable, label: str, counts: bool = Fa
 
 
 def count_ticks(axis: Axis) -> None:
-    """Few and short: 0, 50k, 100k."""
+    """Give an axis of counts a few short ticks: 0, 50k, 100k."""
     axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     axis.set_major_formatter(FuncFormatter(lambda value, _: _short(value)))
 
@@ -139,7 +149,11 @@ def save(figure: Figure, path: PathLike) -> None:
     suffix = Path(path).suffix.lower().removeprefix(".")
     if suffix not in FORMATS:
         raise SearchError(f"{path}: a figure's name must end in .{', .'.join(FORMATS)}")
+    write_bytes(path, _render(figure, suffix))
+
+
+def _render(figure: Figure, suffix: str) -> bytes:
     file = io.BytesIO()
     with matplotlib.rc_context({"pdf.fonttype": 42}):  # publishers refuse Type 3 fonts
         figure.savefig(file, format=suffix, dpi=DOTS_PER_INCH)
-    write_bytes(path, file.getvalue())
+    return file.getvalue()

@@ -14,11 +14,11 @@ from search.figures.style import (
     AS_TEXT,
     INK,
     Size,
-    add_key,
+    add_legend,
     add_title,
     count_ticks,
-    look,
     new_figure,
+    series_style,
 )
 from search.files import PathLike
 from search.studies.statistics import success_curve
@@ -58,7 +58,7 @@ def sweep(study: Study | PathLike, size: Size = None, setting: str | None = None
             shift = 4 * (number - (len(lines) - 1) / 2)
             entries.append((_line(axes, x, spreads, number, shift, study.budget), label))
         for number, name in enumerate(study.baselines(setting), len(lines)):
-            style = look(number)
+            style = series_style(number)
             level = measure.spreads[name][1]
             entries.append((axes.axhline(level, color=style.colour, linestyle=style.dashes), name))
         axes.set_ylabel(measure.label)
@@ -73,7 +73,7 @@ def sweep(study: Study | PathLike, size: Size = None, setting: str | None = None
             entries.append((hollow, "median beyond the budget"))
     panels[-1].set_xlabel(setting, **AS_TEXT)
     add_title(panels[0], task_name(study))
-    add_key(figure, entries)
+    add_legend(figure, entries)
     figure.align_ylabels()
     return figure
 
@@ -116,7 +116,7 @@ def _line(
     axes: Axes, x: list[float], spreads: np.ndarray, number: int, shift: float, budget: float
 ) -> Any:
     """What lies beyond the budget is drawn at the budget: a median there gets a hollow marker."""
-    style = look(number)
+    style = series_style(number)
     beyond = np.isinf(spreads[:, 1])
     low, middle, high = np.where(np.isinf(spreads), budget, spreads).T
     (line,) = axes.plot(x, middle, markersize=5, **style.line)

@@ -12,7 +12,7 @@ from PIL import Image
 from mazenav_gym import Maze
 from mazenav_gym.cli import figures
 from search import MCNS, Fitness, MapElites, Novelty, Search, SteadyState, compare
-from search.figures.planes import Projection
+from search.figures.behaviours import Projection
 from search.runs.directory import RunDirectory
 
 STORED = ROOT / "tests/stored/format-1"

@@ -5,7 +5,7 @@ import pygame
 import pytest
 
 from mazenav_gym import drawing
-from mazenav_gym.drawing.viewer import Playback
+from mazenav_gym.drawing.replay import Playback
 
 
 def test_playback_keys():

@@ -8,13 +8,13 @@ from gymnasium.envs.registration import EnvSpec
 
 from mazenav_gym.cli import champions
 from mazenav_gym.cli.plan import check_keys, from_arguments
-from mazenav_gym.drawing.film import Film, Pixels, Take, gif_steps, save_gif
-from mazenav_gym.drawing.viewer import view
+from mazenav_gym.drawing.canvas import as_array
+from mazenav_gym.drawing.replay import Recording, Replay, view
 from mazenav_gym.drawing.window import require_display
 from mazenav_gym.envs.base import RobotEnv
-from mazenav_gym.envs.playing import play
 from search import Genome, SearchError
 from search.environments.recipe import make
+from search.films import Film, Pixels, caption, play, sample_frames
 from search.runs.directory import CHAMPION
 
 
@@ -44,38 +44,36 @@ def main(arguments: argparse.Namespace) -> None:
 def _replay_robots(
     env: gymnasium.Env, genomes: dict[str, Genome], seed: int, gif: str | None, size: Pixels | None
 ) -> None:
-    robot, takes = env.unwrapped, []
+    """Draw the robots together, each in its own colour."""
+    robot, recordings = env.unwrapped, []
     assert isinstance(robot, RobotEnv)
     for name, genome in genomes.items():
         record = [(reward, list(robot.state)) for reward in play(env, genome.policy(env), seed)]
         rewards, states = zip(*record, strict=True)
-        takes.append(Take(_label(name) if len(genomes) > 1 else "", np.array(states, float)))
-        _report(name, list(rewards))
-    film = Film(robot.task, takes)
+        label = _label(name) if len(genomes) > 1 else ""
+        recordings.append(Recording(label, np.array(states, float)))
+        print(f"{name}: {caption(list(rewards))}")
+    replay = Replay(robot.task, recordings)
     if gif:
-        save_gif(film.frames(size), gif)
+        steps = range(replay.steps + 1)
+        Film(sample_frames(steps, lambda step: as_array(replay.frame(step, size)))).save(gif)
     else:
-        view(film)
+        view(replay)
 
 
 def _replay_other(
     spec: EnvSpec, name: str, champion: Genome, seed: int, gif: str | None, size: Pixels | None
 ) -> None:
-    """The environment draws itself."""
+    """Let the environment draw itself."""
     with make(spec, render_mode="rgb_array" if gif else "human") as env:
-        rewards = list(play(env, champion.policy(env), seed))
-        _report(name, rewards)
-        if gif:  # again, now that the episode's length tells which frames to keep
-            shown = set(gif_steps(len(rewards) - 1))
-            steps = enumerate(play(env, champion.policy(env), seed))
-            frames = [np.asarray(env.render()) for step, _ in steps if step in shown]
-            save_gif(frames, gif, size=size)
+        if gif:
+            film = champion.film(env, seed)
+            film.save(gif, size)
+            print(f"{name}: {film.caption}")
+        else:
+            print(f"{name}: {caption(list(play(env, champion.policy(env), seed)))}")
 
 
 def _label(name: str) -> str:
     name = name.removesuffix(f"/{CHAMPION}").removesuffix(".json")
     return name if len(name) <= 24 else f"...{name[-22:]}"
-
-
-def _report(name: str, rewards: list[float]) -> None:
-    print(f"{name}: fitness {sum(rewards):.6g} in {len(rewards) - 1} steps")

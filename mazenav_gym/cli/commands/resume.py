@@ -6,7 +6,7 @@ from pathlib import Path
 from mazenav_gym.cli import assembly
 from mazenav_gym.cli.hints import Hints
 from mazenav_gym.cli.plan import LIMITS, Plan, from_arguments
-from mazenav_gym.cli.reporting import conduct_and_report, run_and_report
+from mazenav_gym.cli.reporting import run_and_report, run_study_and_report
 from search import Search, SearchError, resume_study
 from search.runs.directory import RunDirectory
 from search.studies.directory import STUDY, study_around
@@ -33,6 +33,6 @@ def _resume_study(plan: Plan, scheduler: str | None, hints: Hints) -> int:
     if plan.keys() & {*LIMITS, "keep_going"}:
         raise SearchError(f"{hints.out} is a study, and keeps its budget: begin another")
     runs, workers = plan.get("runs"), plan.get("workers")
-    return conduct_and_report(
+    return run_study_and_report(
         lambda: resume_study(hints.out, runs=runs, workers=workers, scheduler=scheduler), hints
     )

@@ -1,7 +1,6 @@
 """Every figure: those of `search.figures`, and those drawn over the map of one of our tasks.
 
-Each function takes a study's or a run's directory and a `size` in inches. It returns a Matplotlib
-`Figure`, or None if the directory holds nothing for it to show.
+They take and return the same. In a maze, behaviours are drawn at each robot's final position.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -10,9 +9,8 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from mazenav_gym.cli.figures.behaviours import behaviours, elites, lineage
-from mazenav_gym.cli.figures.champion import champion_path, network
 from mazenav_gym.cli.figures.ends import end_points, spread
+from mazenav_gym.cli.figures.runs import behaviours, champion_path, elites, lineage, network
 from search.errors import SearchError, check_choice
 from search.figures import final_fitness, history, learning, save, success, sweep
 from search.figures.studies import load_study
@@ -62,6 +60,7 @@ def save_figures(
 def drawn(
     directory: PathLike, size: Size, against: str | None, only: Sequence[str]
 ) -> Iterator[tuple[str, Figure]]:
+    """Each figure that applies to a directory, or `only` those named, with its name."""
     table = _of_study if Path(directory, STUDY).exists() else _of_run
     draws = table(directory, size, against)
     for name in only:

@@ -1,6 +1,7 @@
 """Where individuals ended: all at once on the map, or as a film of the population spreading."""
 
 import math
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,12 +14,12 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from mazenav_gym.cli.figures.maps import GOAL, Map
-from mazenav_gym.drawing.film import save_gif
-from search.figures.planes import Plane, Projection, thinned
+from search.figures.behaviours import Plane, Projection, subsample
+from search.figures.runs import Run, load_run
 from search.figures.studies import load_study
-from search.figures.style import BLUE, FAINT, ORANGE, Size, add_key, add_title, new_figure
+from search.figures.style import BLUE, FAINT, ORANGE, Size, add_legend, add_title, new_figure
 from search.files import PathLike
-from search.runs.directory import RunDirectory
+from search.films import Film
 from search.studies.study import STUDY, Study
 
 MOST_RUNS, MOST_POINTS = 20, 8000
@@ -36,13 +37,13 @@ class Panel(NamedTuple):
     ends: np.ndarray
 
     @property
-    def tells_failures(self) -> bool:
-        """In a light room nobody is ever viable, and then it is no failure."""
+    def marks_failures(self) -> bool:
+        """Whether to mark those that were not viable: not if nobody was, as in a light room."""
         viable = self.ends[:, 3]
         return not viable.all() and (bool(viable.any()) or self.map.viable_box is not None)
 
 
-def end_points(source: Study | PathLike, size: Size = None) -> Figure | None:
+def end_points(source: Study | Run, size: Size = None) -> Figure | None:
     """Where a sample of individuals ended: of one run, or of each arm's first 20 runs.
 
     Those that were not viable are crosses. None if the environment has no single map.
@@ -50,7 +51,7 @@ def end_points(source: Study | PathLike, size: Size = None) -> Figure | None:
     panels = {}
     for name, (description, runs) in _groups(source).items():
         if plane := Map.of(description):
-            samples = [thinned(_ends(run, plane), MOST_POINTS // len(runs)) for run in runs]
+            samples = [subsample(_ends(run, plane), MOST_POINTS // len(runs)) for run in runs]
             panels[name] = Panel(plane, np.concatenate(samples))
     if not panels:
         return None
@@ -59,40 +60,43 @@ def end_points(source: Study | PathLike, size: Size = None) -> Figure | None:
     aspect = max(panel.map.aspect for panel in panels.values())
     height = (width / columns * aspect + 0.45) * math.ceil(len(panels) / columns) + 0.3
     figure, axes = new_figure(size, (width, min(height, 60)), len(panels), columns)
-    everyone = np.concatenate([panel.ends[:, 1:3] for panel in panels.values()])
-    keys: dict[str, Any] = {}
+    points = np.concatenate([panel.ends[:, 1:3] for panel in panels.values()])
+    legend: dict[str, Any] = {}
     for own, (name, panel) in zip(axes, panels.items(), strict=True):
-        panel.map.dress(own, everyone)
-        keys |= _scatter(own, panel, 2.2 if len(panels) == 1 else 1.5)
-        low, high = panel.map.view(everyone)
+        panel.map.draw_background(own, points)
+        legend |= _scatter(own, panel, 2.2 if len(panels) == 1 else 1.5)
+        low, high = panel.map.view(points)
         beyond = ((panel.ends[:, 1:3] < low) | (panel.ends[:, 1:3] > high)).any(1).mean()
         add_title(own, name + (f"\n{beyond:.0%} out of view" if beyond >= 0.005 else ""))
-    if keys:
-        add_key(figure, [(handle, label) for label, handle in keys.items()])
+    if legend:
+        add_legend(figure, [(handle, label) for label, handle in legend.items()])
     return figure
 
 
-def spread(run: PathLike, path: PathLike, size: Size = None) -> None:
-    """Write a GIF of where a run's individuals ended, in the order of their evaluation.
+def spread(run: Run, path: PathLike | None = None, size: Size = None) -> Film:
+    """A `Film` of where a run's individuals ended, in turn. Given a `path`, it is saved there.
 
     Without a map, it shows `final_position` or else the behaviour's first two numbers.
     """
-    directory = RunDirectory(run)
-    found = Map.of(directory.settings()["search"]["environment"])
-    ends = _ends(directory, found)
+    found = Map.of(load_run(run).settings["environment"])
+    ends = _ends(run, found)
     labels = "End point, x", "End point, y"
     if not found and np.array_equal(ends[:, 1], ends[:, 2]):  # a behaviour of one number
         ends[:, 2], labels = ends[:, 0], ("Behaviour", "Evaluation")
     plane: Plane = found or Projection(labels, np.zeros(2), np.eye(2))
-    save_gif(_frames(ends, plane, size), path, FRAME_MS)
+    film = Film(list(_frames(ends, plane, size)), FRAME_MS)
+    if path is not None:
+        film.save(path)
+    return film
 
 
-def _groups(source: Study | PathLike) -> dict[str, tuple[Any, Sequence[RunDirectory]]]:
+def _groups(source: Study | Run) -> dict[str, tuple[Any, Sequence[Run]]]:
     """Under each title, an environment's description and some runs in it."""
-    if not (isinstance(source, Study) or Path(source, STUDY).exists()):
-        settings = RunDirectory(source).settings()["search"]
-        name = settings["strategy"].get("name", "")
-        return {name: (settings["environment"], [RunDirectory(source)])}
+    if isinstance(source, str | os.PathLike) and Path(source, STUDY).exists():
+        source = Study.load(source)
+    if not isinstance(source, Study):
+        settings = load_run(source).settings
+        return {settings["strategy"].get("name", ""): (settings["environment"], [source])}
     study = load_study(source)
     return {
         name: (
@@ -103,9 +107,9 @@ def _groups(source: Study | PathLike) -> dict[str, tuple[Any, Sequence[RunDirect
     }
 
 
-def _ends(run: RunDirectory, plane: Map | None) -> np.ndarray:
-    """The first release stored no `viable`, but the viable region tells it."""
-    columns = run.end_points()
+def _ends(run: Run, plane: Map | None) -> np.ndarray:
+    """Rows of (evaluation, x, y, viable). Where `viable` was not stored, the region tells it."""
+    columns = load_run(run).end_points
     points = np.column_stack([columns["x"], columns["y"]])
     box = plane.viable_box if plane else None
     inside = ((points >= box[:2]) & (points <= box[2:])).all(1) if box else np.ones(len(points))
@@ -115,22 +119,22 @@ def _ends(run: RunDirectory, plane: Map | None) -> np.ndarray:
 
 
 def _scatter(axes: Axes, panel: Panel, size: float) -> dict[str, Any]:
-    """Returns what the key should explain."""
+    """Draw a panel's points, and return the legend's handles by their labels."""
     _, x, y, viable = panel.ends.T
-    failed = (viable == 0) & panel.tells_failures
+    failed = (viable == 0) & panel.marks_failures
     dots: dict[str, Any] = {"linestyle": "", "alpha": 0.45, "rasterized": True, "zorder": 1.5}
     axes.plot(x[failed], y[failed], markersize=1.3 * size, **FAILED, **dots)
     axes.plot(x[~failed], y[~failed], markersize=size, **VIABLE, **dots)
-    if not panel.tells_failures:
+    if not panel.marks_failures:
         return {}
-    keys: dict[str, Any] = {
+    legend: dict[str, Any] = {
         "viable": Line2D([], [], linestyle="", markersize=5, **VIABLE),
         "not viable": Line2D([], [], linestyle="", markersize=5, **FAILED),
     }
     if box := panel.map.viable_box:
         region = Rectangle(box[:2], box[2] - box[0], box[3] - box[1], zorder=1, **REGION)
-        keys["viable region"] = axes.add_patch(region)
-    return keys
+        legend["viable region"] = axes.add_patch(region)
+    return legend
 
 
 def _frames(ends: np.ndarray, plane: Plane, size: Size) -> Iterator[np.ndarray]:
@@ -140,8 +144,8 @@ def _frames(ends: np.ndarray, plane: Plane, size: Size) -> Iterator[np.ndarray]:
     evaluations, points = ends[:, 0], ends[:, 1:3]
     (earlier,) = axes.plot(*points.T, "o", markersize=3, mew=0, color=FAINT, zorder=1.5)
     (latest,) = axes.plot([], [], "o", markersize=4, mew=0, color=BLUE, zorder=2.5)
-    plane.dress(axes, points)
-    add_key(figure, [(latest, "latest"), (earlier, "earlier")])
+    plane.draw_background(axes, points)
+    add_legend(figure, [(latest, "latest"), (earlier, "earlier")])
     title = axes.set_title("0 evaluations", fontsize="medium")
     canvas.draw()
     figure.set_layout_engine("none")  # or the picture would shift as its title grows

@@ -78,7 +78,7 @@ class Map:
         shown = np.concatenate([corners, near])
         return np.array([shown.min(0) - MARGIN * side, shown.max(0) + MARGIN * side])
 
-    def dress(self, axes: Axes, points: np.ndarray) -> None:
+    def draw_background(self, axes: Axes, points: np.ndarray) -> None:
         """The floor and the walls, the start as a ring, goals as stars and lights as discs."""
         scenery, (low, high) = self.scenery, self.view(points)
         if scenery.start and (floor := _floor(scenery, scenery.start)):
@@ -103,7 +103,7 @@ class Map:
     def figure(self, size: Size = None) -> Figure:
         """The map alone."""
         figure, (axes,) = new_figure(size, (4.5, 4.5 * self.aspect))
-        self.dress(axes, np.empty((0, 2)))
+        self.draw_background(axes, np.empty((0, 2)))
         return figure
 
 

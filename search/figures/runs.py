@@ -1,0 +1,87 @@
+"""What the figures read of a run, whether it is a `Result` or a directory."""
+
+import os
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from search.engines.base import Engine
+from search.errors import SearchError
+from search.files import PathLike
+from search.genomes.genome import Genome
+from search.optimiser.descent import Columns
+from search.pool import Outcomes
+from search.runs.directory import RESULT, Population, RunDirectory
+from search.runs.result import Result
+
+
+class StoredRun:
+    """A run directory under the names of a `Result`. Each file is read when it is needed."""
+
+    def __init__(self, directory: RunDirectory) -> None:
+        self.directory = directory
+        self.settings: dict[str, Any] = directory.settings()["search"]
+
+    @cached_property
+    def _population(self) -> Population:
+        return self.directory.population()
+
+    @property
+    def pool(self) -> Outcomes:
+        return self._population.pool
+
+    @property
+    def archive(self) -> np.ndarray:
+        return self._population.archive
+
+    @property
+    def engine(self) -> Engine | None:
+        return self._population.engine
+
+    @property
+    def champion(self) -> Genome:
+        return self.directory.champion()
+
+    @property
+    def history(self) -> dict[str, list[Any]]:
+        return self.directory.history()
+
+    @property
+    def end_points(self) -> dict[str, list[Any]]:
+        return self.directory.end_points()
+
+    @property
+    def individuals(self) -> Columns | None:
+        return self.directory.individuals()
+
+    @property
+    def lineage(self) -> Columns | None:
+        return self.directory.lineage() if (self.directory.path / RESULT).exists() else None
+
+
+class HeldRun:
+    def __init__(self, result: Result) -> None:
+        self.pool, self.champion, self.history = result.pool, result.champion, result.history
+        self.individuals = result.individuals
+        self.lineage = result.individuals and result.lineage()
+        self.archive = result.pool.behaviour[:0]
+        self.engine = None
+        self.settings: dict[str, Any] = {
+            "environment": result.champion.environment,
+            "behaviour": None,
+            "strategy": {},
+        }
+        x, y = result.pool.info.get("final_position", result.pool.behaviour).T[[0, -1]]
+        self.end_points: dict[str, Any] = {"evaluation": result.pool.born, "x": x, "y": y}
+
+
+Run = Result | RunDirectory | PathLike
+
+
+def load_run(run: Run) -> HeldRun | StoredRun:
+    if isinstance(run, Result):
+        return HeldRun(run)
+    if not isinstance(run, RunDirectory | str | os.PathLike):
+        raise SearchError(f"this figure needs a Result or a run directory, not {run!r:.60}")
+    return StoredRun(run if isinstance(run, RunDirectory) else RunDirectory(run))
