@@ -33,7 +33,7 @@ INTERNAL = {
     "Outcomes": "bare",
     "Optimiser": "parts begin_with select guess gathered",
     "RunDirectory": "checkpoint search_arguments",
-    "Study": "in_memory",
+    "Study": "in_memory place lines baselines",
 }
 INTRODUCTION = """# Reference
 
@@ -52,40 +52,44 @@ def page() -> str:
     docs = {module.__name__: inspect.getdoc(module) or "" for module in MODULES}
     blocks, described = [INTRODUCTION], set[int]()
     for title, group in groups.items():
-        fresh = {name: value for name, value in group.items() if id(value) not in described}
+        names = sorted((name for name in group if id(group[name]) not in described), key=str.lower)
+        described.update(map(id, group.values()))
+        brief = [name for name in names if is_brief(group[name])]
         blocks += [f"## {title}", docs.get(title, "You meet these through the names above.")]
-        if repeated := [f"`{name}`" for name in group if name not in fresh]:
-            blocks.append(f"These are as above: {', '.join(repeated)}.")
-        for name in sorted(fresh, key=str.lower):
-            blocks += [f"### {name}", *entry(name, fresh[name], listed)]
-            described.add(id(fresh[name]))
+        blocks.append(table(dict(row(name, group[name], listed) for name in brief)))
+        for name in (name for name in names if name not in brief):
+            heading, text = row(name, group[name], listed)
+            called = f"`{heading}`  \n" * (heading != name)
+            blocks += [f"### {name}", called + text, table(dict(details(group[name])))]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def entry(name: str, value: Any, listed: list[Any]) -> Iterator[str]:
+def is_brief(value: Any) -> bool:
+    """Whether one row of a table says it all."""
+    return isinstance(value, dict | tuple) or not (inspect.isclass(value) or meanings(value))
+
+
+def row(name: str, value: Any, listed: list[Any]) -> tuple[str, str]:
+    """A name as it is called, and what it is."""
     if isinstance(value, dict):
-        yield table(("name", "class"), {key: link(kind) for key, kind in value.items()})
-    elif isinstance(value, tuple):
-        yield ", ".join(f"`{each}`" for each in value)
-    elif inspect.isclass(value):
-        yield from class_entry(value, listed)
-    else:
-        yield f"`{call(name, value)}`"
-        yield from explanation(value)
+        return name, ", ".join(f"`{key}` is `{kind.__name__}`" for key, kind in value.items())
+    if isinstance(value, tuple):
+        return name, ", ".join(f"`{each}`" for each in value)
+    if not inspect.isclass(value):
+        return call(name, value), prose(value)
+    is_called = inspect.isfunction(vars(value).get("__init__")) and value not in NEVER_CALLED
+    bases = " and ".join(link(base) for base in value.__mro__[1:] if base in listed)
+    inherited = f" It also has the fields and settings of {bases}." * bool(bases)
+    return call(name, value) if is_called else name, prose(value) + inherited
 
 
-def class_entry(kind: type, listed: list[Any]) -> Iterator[str]:
-    if inspect.isfunction(vars(kind).get("__init__")) and kind not in NEVER_CALLED:
-        yield f"`{call(kind.__name__, kind)}`"
-    yield from explanation(kind)
-    if bases := [link(base) for base in kind.__mro__[1:] if base in listed]:
-        yield f"It also has the fields and settings of {' and '.join(bases)}."
-    members = dict(public_members(kind))
-    brief = {name: prose(member) for name, member in members.items() if not meanings(member)}
-    yield table(("member", "meaning"), brief)
-    for heading in (heading for heading in members if heading not in brief):
-        yield f"#### `{heading}`"
-        yield from explanation(members[heading])
+def details(value: Any) -> Iterator[tuple[str, str]]:
+    """Its arguments and attributes, then its members, each followed by its own arguments."""
+    yield from meanings(value).items()
+    for heading, member in public_members(value) if inspect.isclass(value) else ():
+        yield heading, prose(member)
+        for name, meaning in meanings(member).items():
+            yield f"{heading.partition('(')[0]}: {name}", meaning
 
 
 def public_members(kind: type) -> Iterator[tuple[str, Any]]:
@@ -109,11 +113,6 @@ def call(name: str, function: Any) -> str:
     given = inspect.signature(function).parameters.values()
     bare = [each.replace(annotation=each.empty) for each in given if each.name != "self"]
     return f"{name}{inspect.Signature(bare)}"
-
-
-def explanation(value: Any) -> Iterator[str]:
-    yield prose(value)
-    yield table(("name", "meaning"), meanings(value))
 
 
 def docstring(value: Any) -> str:
@@ -149,9 +148,9 @@ def commented_attributes(kind: type) -> Iterator[tuple[str, str]]:
                         yield name, text
 
 
-def table(header: tuple[str, str], rows: dict[str, str]) -> str:
+def table(rows: dict[str, str]) -> str:
     lines = [f"| `{name}` | {cell(text)} |" for name, text in rows.items()]
-    return "\n".join([f"| {' | '.join(header)} |", "|---|---|", *lines]) if rows else ""
+    return "\n".join(["| name | meaning |", "|---|---|", *lines]) if rows else ""
 
 
 def cell(text: str) -> str:

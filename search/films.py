@@ -135,7 +135,11 @@ def _make(name: str) -> gymnasium.Env:
 
 
 def _render(env: gymnasium.Env) -> np.ndarray:
-    frame = env.render()
+    advice = "if it was not made with render_mode='rgb_array', make it so"
+    try:
+        frame = env.render()
+    except Exception as error:
+        raise SearchError(f"the environment cannot render ({error}); {advice}") from error
     if not isinstance(frame, np.ndarray):
-        raise SearchError("the environment gave no picture: make it with render_mode='rgb_array'")
+        raise SearchError(f"the environment gave no picture; {advice}")
     return np.array(frame, np.uint8)  # a copy, since it may draw into one buffer

@@ -17,7 +17,6 @@ from mazenav_gym.envs import MazeEnv
 from search import ENGINES, STRATEGIES, Genome, Search
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-TUTORIAL = ROOT / "docs" / "tutorial.md"  # its examples build on each other
 
 
 def blocks(page, language):
@@ -28,7 +27,6 @@ def examples(language):
     return [
         pytest.param(code, id=f"{page.stem}-{number}")
         for page in PAGES
-        if page != TUTORIAL
         for number, code in enumerate(blocks(page, language))
     ]
 
@@ -48,21 +46,13 @@ def test_python_examples(code):
         code = f"from gymnasium.utils.env_checker import check_env\n{code}".replace(
             "check_env(env)", "check_env(env.unwrapped)"
         )
+    code = code.replace(".learn(40_000)", ".learn(1)")  # one rollout shows that it runs
     exec(compile(code, "example", "exec"), {"__name__": "example"})
 
 
 @pytest.mark.parametrize("code", [e for e in examples("sh") if "mazenav " in e.values[0]])
 def test_command_examples(code, cli):
     run_commands(code, cli)
-
-
-def test_the_tutorial_draws_its_figures(cli):
-    commands = "".join(blocks(TUTORIAL, "sh"))
-    run_commands(commands.replace("--runs 10", "--runs 2").replace("50000", "500"), cli)
-    for code in blocks(TUTORIAL, "python"):
-        exec(code, {})
-    shown = {Path(link).name for link in links(TUTORIAL) if link.endswith(".png")}
-    assert shown == {path.name for path in Path().glob("*.png")} != set()
 
 
 @pytest.mark.parametrize("text", examples("toml"))

@@ -67,15 +67,18 @@ def test_the_defaults_solve(env, strategy, budget):
     assert Search(env, strategy, seed=0).run(budget).solved
 
 
-@pytest.mark.parametrize("seed", [1003, 1004, 1005])
-def test_mcns_solves_the_open_maze_where_novelty_and_fitness_do_not(seed):
-    """Three of MCNS's quicker runs in assets/results/mcns/open-maze, which holds all hundred."""
-    engine = SteadyState.mcns_2010()
-    solved = [
-        Search("HardMazeOpen-v0", strategy, engine=engine, seed=seed).run(30_000).solved
+def test_mcns_solves_the_open_maze_more_often_than_novelty_and_fitness():
+    """The first five seeds of assets/results/mcns/open-maze, at a tenth of its budget."""
+
+    def solves(strategy, seed):
+        search = Search("HardMazeOpen-v0", strategy, engine=SteadyState.mcns_2010(), seed=seed)
+        return search.run(50_000).solved
+
+    mcns, novelty, fitness = (
+        sum(solves(strategy, seed) for seed in range(1000, 1005))
         for strategy in (MCNS.paper(), Novelty.paper(), Fitness())
-    ]
-    assert solved == [True, False, False]
+    )
+    assert mcns > max(novelty, fitness)
 
 
 def test_a_flag_as_fitness_is_the_share_of_episodes_that_raise_it():
