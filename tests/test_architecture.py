@@ -13,7 +13,7 @@ import search
 # From the ground up. A module may use its own part and the floors beneath it.
 FLOORS = {
     "search": [
-        "errors interrupts",
+        "errors interrupts display",
         "files parts compiled",
         "films",
         "growing genomes",

@@ -5,8 +5,8 @@ import dataclasses
 from pathlib import Path
 
 import loky
-from tqdm.auto import tqdm
 
+from search.display import progress_bar
 from search.errors import SearchError, check_count
 from search.evaluation.evaluator import MAX_WORKERS
 from search.files import locked, write_bytes
@@ -55,8 +55,8 @@ def conduct(
             if scheduler is None
             else executors.on_cluster(waiting, scheduler)
         )
-        hidden = None if progress else True  # None: unless it is a terminal
-        bar = tqdm(total=len(jobs), initial=len(jobs) - len(waiting), unit="run", disable=hidden)
+        shown = None if progress else False
+        bar = progress_bar(shown, total=len(jobs), initial=len(jobs) - len(waiting), unit="run")
         with terminate_by_exception(), contextlib.closing(finished), bar:
             for job, outcome in finished:
                 if isinstance(outcome, str):

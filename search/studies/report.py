@@ -5,25 +5,15 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
+from search.display import Table
 from search.studies.statistics import Runs, against_published, mean_interval, ratio_interval
 
 Rows = Sequence[Mapping[str, Any]]
 FITNESS = "fitness ± 95%"
 
 
-def as_table(rows: Sequence[Mapping[str, str]], labels: int = 1) -> str:
-    """Text under headings, the columns of labels set left and the others right."""
-    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
-    columns = []
-    for number, cells in enumerate(zip(*lines, strict=True)):
-        align = str.ljust if number < labels else str.rjust
-        width = max(map(len, cells))
-        columns.append([align(cell, width) for cell in cells])
-    return "\n".join("  ".join(cells) for cells in zip(*columns, strict=True))
-
-
 def solving_table(summary: Rows, clock: str) -> str:
-    return as_table(
+    return Table(
         [
             {
                 "strategy": row["strategy"],
@@ -40,7 +30,7 @@ def solving_table(summary: Rows, clock: str) -> str:
 
 
 def fitness_table(summary: Rows) -> str:
-    return as_table(
+    return Table(
         [
             {
                 "strategy": row["strategy"],
@@ -54,7 +44,8 @@ def fitness_table(summary: Rows) -> str:
     )
 
 
-def pairs_table(pairs: Rows, ever_solved: bool) -> str:
+def pairs_table(pairs: Rows, ever_solved: bool) -> tuple[str, str]:
+    """The tests between arms, and the table's legend."""
     tests = {"Fisher p": "fisher", "log-rank p": "logrank"} if ever_solved else {}
     tests["fitness p"] = "fitness"
 
@@ -64,7 +55,7 @@ def pairs_table(pairs: Rows, ever_solved: bool) -> str:
             return _number(plain, ".2g")
         return f"{plain:.2g} ({corrected:.2g})"
 
-    table = as_table(
+    table = Table(
         [
             {
                 "pair": f"{pair['first']} / {pair['second']}",
@@ -77,7 +68,7 @@ def pairs_table(pairs: Rows, ever_solved: bool) -> str:
     legend = "A is the chance that a run of the first ends fitter than one of the second."
     if len(pairs) > 1:
         legend += f"\nIn brackets: p with Holm's correction for {len(pairs)} pairs."
-    return f"{table}\n{legend}"
+    return table, legend
 
 
 def published_table(groups: Mapping[str, Runs], published: Mapping[str, Mapping[str, Any]]) -> str:
@@ -95,11 +86,11 @@ def published_table(groups: Mapping[str, Runs], published: Mapping[str, Mapping[
                     "Welch p": _number(welch, ".2g"),
                 }
             )
-    return as_table(rows) if rows else ""
+    return Table(rows) if rows else ""
 
 
 def details_table(groups: Mapping[str, Runs], details: Sequence[str]) -> str:
-    return as_table(
+    return Table(
         [
             {
                 "mean ± 95%": name,
@@ -122,7 +113,7 @@ def transfer_table(rows: Rows) -> str:
             scores = [score for scores in tests.values() for score in scores]
             mean = f"{fmean(score['fitness'] for score in scores):.4g}"
             lines.append(_transfer_line(name, f"mean of {len(tests)}", scores) | {FITNESS: mean})
-    return as_table(lines, labels=2)
+    return Table(lines, labels=2)
 
 
 def _transfer_line(name: str, environment: str, scores: Rows) -> dict[str, str]:

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import msgspec
 
+from search.display import as_html
 from search.environments.environment import Source
 from search.errors import SearchError, check_choice
 from search.files import PathLike
@@ -205,14 +206,23 @@ class Study:
         for name, rows in zip(files, (runs, self.summary, self.pairs, self.failures), strict=True):
             directory.write_table(out / name, rows)
 
+    def __repr__(self) -> str:
+        return f"<Study: {len(self.runs)} runs of {len(self.names)} arms; print it for its tables>"
+
     def __str__(self) -> str:
+        return "\n\n".join(self._report())
+
+    def _repr_html_(self) -> str:
+        return as_html(self._report())
+
+    def _report(self) -> list[str]:
         parts = []
         if self.ever_solved:
             parts.append(report.solving_table(self.summary, self.clock))
         elif self.runs:
-            parts.append(f"{report.fitness_table(self.summary)}\nNo run solved the task.")
+            parts += report.fitness_table(self.summary), "No run solved the task."
         if self.pairs:
-            parts.append(report.pairs_table(self.pairs, self.ever_solved))
+            parts += report.pairs_table(self.pairs, self.ever_solved)
         if self.failures:
             first = self.failures[0]
             parts.append(
@@ -222,7 +232,7 @@ class Study:
         asked = len(self.names) * len(self.design.seeds)
         if missing := asked - len(self.runs) - len(self.failures):
             parts.append(f"{missing} of the {asked} runs are not done yet.")
-        return "\n\n".join(parts)
+        return parts
 
     def _time_in_steps(self) -> None:
         """A run solved within the steps of the first row of its history that has its solver."""
