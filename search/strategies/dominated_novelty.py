@@ -12,8 +12,9 @@ from search.strategies.novelty import ComparesBehaviour, Neighbours
 class DominatedNovelty(ComparesBehaviour, Stateless):
     """The score is the mean distance to the k nearest fitter members. It keeps no archive.
 
-    The paper scores a member than which none is fitter as infinite. Here it gets twice the best
-    other score, and 1 more.
+    A member of equal fitness counts as fitter, so that ties are spread out by behaviour. The paper
+    gives the fittest an infinite score. Here the newest of them gets twice the highest score, and
+    1 more.
 
     Attributes:
         k: the number of fitter neighbours.
@@ -26,9 +27,9 @@ class DominatedNovelty(ComparesBehaviour, Stateless):
     def judge(self, pool: Pool) -> Verdict:
         score = np.empty(len(pool))
         for rows, distances in to_others(self.distance, comparable(pool, self.distance)):
-            distances[pool.fitness <= pool.fitness[rows, None]] = np.inf
+            distances[pool.fitness < pool.fitness[rows, None]] = np.inf
             nearest = np.sort(distances)[:, : self.k]
             fitter = np.isfinite(nearest)
             score[rows] = nearest.sum(1, where=fitter) / np.maximum(fitter.sum(1), 1)
-        score[pool.fitness == pool.fitness.max()] = 2 * score.max() + 1
+        score[pool.fitness.argsort(kind="stable")[-1]] = 2 * score.max() + 1
         return Verdict(score)

@@ -162,6 +162,11 @@ def test_dominated_novelty():
     assert DominatedNovelty(k=2).judge(pool()).score.tolist() == [12, 1.5, 3, 5.5]
 
 
+def test_dominated_novelty_scores_ties_by_their_distances():
+    tied = Pool.of([1, 1, 1, 1], [0, 0, 3, 7])
+    assert DominatedNovelty(k=1).judge(tied).score.tolist() == [0, 0, 3, 9]
+
+
 def test_settings_are_frozen_but_a_users_subclass_is_not():
     with pytest.raises(SearchError, match="k is frozen"):
         Novelty().k = 3
