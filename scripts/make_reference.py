@@ -16,22 +16,30 @@ import mazenav_gym.envs
 import search
 import search.figures
 from search import Episode, Film, Genome, Genomes, Result, Snapshot, Study
-from search.engines.base import Engine
-from search.engines.breeder import Breeder
-from search.pool import Facts
+from search.engines.neat_python.proposer import NeatPythonSettings
+from search.engines.proposers.gaussian import GaussianSettings
+from search.engines.proposers.mutation import MutationSettings
+from search.engines.survival.grid import GridSettings
+from search.engines.survival.species import SpeciesSettings
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 MODULES = search, search.figures, mazenav_gym, mazenav_gym.envs, mazenav_gym.cli.figures
-MET_INDIRECTLY = Breeder, Engine, Facts
+MET_INDIRECTLY = (
+    GaussianSettings,
+    GridSettings,
+    MutationSettings,
+    NeatPythonSettings,
+    SpeciesSettings,
+)
 NEVER_CALLED = *MET_INDIRECTLY, Episode, Film, Genome, Genomes, Result, Snapshot, Study
 INTERNAL = {
-    "Engine": "start restart ask tell guess repeats report overlapping",
+    "Engine": "kinds",
     "CompiledEnv": "search_facts",
     "Genome": "normalised",
     "LightEatingEnv": "search_facts",
     "MazeEnv": "search_facts",
     "Outcomes": "bare",
-    "Optimiser": "parts begin_with select guess gathered",
+    "Optimiser": "parts pool_with begin_attempt",
     "RunDirectory": "checkpoint search_arguments",
     "Study": "in_memory place lines baselines",
 }

@@ -3,20 +3,28 @@
 import importlib
 from types import ModuleType
 
-from search.engines import ENGINES
-from search.engines.evolution.strategy import EvolutionStrategy
-from search.engines.map_elites import MapElites
-from search.engines.neat_python.generational import Generational
-from search.engines.steady_state import SteadyState
+from search.engines import (
+    ENGINES,
+    EvolutionStrategy,
+    Gaussian,
+    Generational,
+    Grid,
+    MapElites,
+    Mutation,
+    NeatPython,
+    Species,
+    SteadyState,
+)
+from search.engines.engine import Engine, Latest, Proposer, Selection, Survival
 from search.environments.compiled_env import CompiledEnv
 from search.errors import SearchError
 from search.evaluation.episodes import Episode
 from search.films import Film
 from search.genomes.batch import Genomes
 from search.genomes.genome import Genome
-from search.optimiser.ask_tell import Optimiser
 from search.optimiser.attach import attach
-from search.pool import Outcomes, Pool, Restart, Verdict
+from search.optimiser.optimiser import Optimiser
+from search.pool import Batch, Facts, Outcomes, Pool, Restart, Verdict
 from search.runs.directory import RunDirectory
 from search.runs.result import Result, Snapshot
 from search.runs.search import Search, resume
@@ -42,19 +50,27 @@ __all__ = [
     "MCNS",
     "STRATEGIES",
     "Arm",
+    "Batch",
     "Blend",
     "CompiledEnv",
     "DominatedNovelty",
+    "Engine",
     "Episode",
     "EvolutionStrategy",
+    "Facts",
     "Film",
     "Fitness",
+    "Gaussian",
     "Generational",
     "Genome",
     "Genomes",
+    "Grid",
+    "Latest",
     "LocalCompetition",
     "MapElites",
     "MultiObjective",
+    "Mutation",
+    "NeatPython",
     "Noveleat",
     "Novelty",
     "NoveltyBased",
@@ -62,6 +78,7 @@ __all__ = [
     "Outcomes",
     "Pool",
     "ProgressiveMCNS",
+    "Proposer",
     "RandomSearch",
     "Restart",
     "Result",
@@ -69,9 +86,12 @@ __all__ = [
     "Search",
     "SearchError",
     "SeedSearch",
+    "Selection",
     "Snapshot",
+    "Species",
     "SteadyState",
     "Study",
+    "Survival",
     "Verdict",
     "assess",
     "attach",

@@ -27,9 +27,20 @@ def check_choice(name: str, value: Any, options: Collection[str]) -> str:
 
 def as_numbers(values: Any, name: str) -> np.ndarray:
     try:
-        numbers = np.asarray(values, float)
-    except (TypeError, ValueError):
+        given = np.asarray(values)
+        if given.dtype.kind not in "biufO":  # text and complex numbers would be cast silently
+            raise TypeError
+        numbers = given.astype(float, copy=False)
+    except (TypeError, ValueError, OverflowError):
         raise SearchError(f"the {name} must be numbers, of one shape every time") from None
     if not numbers.size or not np.isfinite(numbers).all():
         raise SearchError(f"the {name} is empty, None or not finite (NaN or infinite)")
     return numbers
+
+
+def as_flags(values: Any, name: str) -> np.ndarray:
+    """A count will do for true, but a distance is a mistake."""
+    numbers = as_numbers(values, name)
+    if (wrong := (numbers < 0) | (numbers % 1 != 0)).any():
+        raise SearchError(f"the {name} must be true or false, not {numbers[wrong][0]:g}")
+    return numbers != 0

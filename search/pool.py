@@ -24,8 +24,8 @@ class Facts(State):
     """(dimensions,) what counts as 1 along each dimension, where their scales differ."""
     first_inputs: list[int] = []  # noqa: RUF012 (msgspec copies it)
     """Inputs that may do better without the others."""
-    whitening: np.ndarray | None = None
-    """(inputs, inputs) symmetric; it takes the correlations out of the scaled inputs."""
+    input_scale: tuple[float, float] | None = None
+    """A typical input, and a typical change in one."""
     noisy: bool = False
     """Whether two evaluations of one genome can differ."""
     slots: int = 1
@@ -115,6 +115,8 @@ class Pool(Outcomes, kw_only=True):
     """(n,) how often each has been evaluated. Its fitness and behaviour are the means."""
     new: np.ndarray
     """(n,) whether the member is being judged for the first time."""
+    score: np.ndarray
+    """(n,) what the strategy last gave each member; 0 for a newcomer that it has yet to judge."""
     evaluations: int
     """How many the search has made."""
     population: int
@@ -139,6 +141,7 @@ class Pool(Outcomes, kw_only=True):
             "parents": np.zeros((size, 2), np.int64),
             "plays": np.ones(size, np.int64),
             "new": np.ones(size, bool),
+            "score": np.zeros(size),
             "evaluations": size,
             "population": size,
             "rng": np.random.default_rng(0),
@@ -154,6 +157,7 @@ class Pool(Outcomes, kw_only=True):
             parents=self.parents.take(rows, 0),
             plays=self.plays[rows],
             new=self.new[rows],
+            score=self.score[rows],
             evaluations=self.evaluations,
             population=self.population,
             rng=self.rng,
@@ -161,16 +165,24 @@ class Pool(Outcomes, kw_only=True):
         )
 
 
-class Brood(State):
-    """A batch to evaluate: children, and after them any living members to evaluate again."""
+class Batch(State):
+    """What to evaluate next: children, and after them any living members to evaluate again."""
 
     genomes: Genomes
     parents: np.ndarray
     """(children, 2) the `born` of each child's parent and mate; 0 for none."""
+    repeats: int = 1
+    """In a noisy task, how many times the usual number of episodes each genome should play."""
+    recorded: int = 0
+    """Of this many genomes, from the first, `tell` should get an episode's observations."""
 
     @staticmethod
-    def founding(genomes: Genomes) -> "Brood":
-        return Brood(genomes, np.zeros((len(genomes), 2), np.int64))
+    def of(genomes: Genomes, parents: Genomes | None = None) -> "Batch":
+        """Children with one parent each, in the same order, or with none."""
+        couples = np.zeros((len(genomes), 2), np.int64)
+        if parents is not None:
+            couples[:, 0] = parents.born
+        return Batch(genomes, couples)
 
 
 class Restart(State):
@@ -197,10 +209,72 @@ class Verdict(NamedTuple):
     """(n,) who may breed. While nobody may, everybody does, at random."""
     restart: Restart | Genomes | None = None
     """Genomes from which to make a new population, or a `Restart`."""
+    follows_fitness: bool = False
+    """Whether the score rises with fitness, and depends on nothing else. A population is then kept
+    while it climbs, and a `Gaussian` offers its mean as champion."""
+
+    def take(self, rows: np.ndarray) -> "Verdict":
+        viable = None if self.viable is None else self.viable[rows]
+        return self._replace(score=self.score[rows], viable=viable)
 
 
 @runtime_checkable
 class Strategy(Protocol):
-    """How a population is scored. It may also have a `criterion`, `report()` and `forget()`."""
+    """How a population is scored.
+
+    It may also have a `criterion`, `report()` and `forget()`, and these flags: `climbs` if its
+    verdicts follow fitness, now or later, so that a search picks an engine that climbs; and
+    `needs_behaviour` if it cannot do without behaviours.
+    """
 
     def judge(self, pool: Pool) -> Verdict: ...
+
+
+def gather(
+    elders: Pool | None,
+    batch: Batch,
+    outcomes: Outcomes,
+    *,
+    evaluations: int,
+    population: int,
+    rng: np.random.Generator,
+    facts: Facts,
+) -> Pool:
+    """The elders and then the children. `outcomes` may cover only the start of the batch."""
+    size = len(outcomes.fitness)
+    children = min(len(batch.parents), size)
+    genomes, parents, members = batch.genomes, batch.parents, outcomes
+    if children < len(genomes.born):
+        genomes, parents = genomes[:children], parents[:children]
+        members = outcomes.take(np.arange(children))
+    columns, plays, score = members.columns(), np.ones(children, np.int64), np.zeros(children)
+    if elders is not None:
+        genomes, columns = elders.genomes + genomes, elders.joined(members)
+        parents = np.concatenate((elders.parents, parents))
+        plays, score = np.concatenate((elders.plays, plays)), np.concatenate((elders.score, score))
+    pool = Pool(
+        *columns,
+        genomes=genomes,
+        born=genomes.born,
+        parents=parents,
+        plays=plays,
+        score=score,
+        new=genomes.born > evaluations - size,
+        evaluations=evaluations,
+        population=population,
+        rng=rng,
+        facts=facts,
+    )
+    if children < size:
+        again = np.arange(children, size)
+        _average(pool, pool.born.searchsorted(batch.genomes.born[again]), outcomes.take(again))
+    return pool
+
+
+def _average(pool: Pool, rows: np.ndarray, again: Outcomes) -> None:
+    """Numbers become means over all of a member's evaluations. Flags are the latest."""
+    pool.plays[rows] += 1
+    weight = 1 / pool.plays[rows]
+    pool.fitness[rows] += weight * (again.fitness - pool.fitness[rows])
+    pool.behaviour[rows] += weight[:, None] * (again.behaviour - pool.behaviour[rows])
+    pool.solved[rows], pool.viable[rows] = again.solved, again.viable

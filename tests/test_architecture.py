@@ -14,7 +14,7 @@ import search
 FLOORS = {
     "search": [
         "errors interrupts display",
-        "files parts compiled",
+        "files parts compiled robust",
         "films",
         "growing genomes",
         "pool",

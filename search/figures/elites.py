@@ -18,9 +18,9 @@ def elites(run: Run, size: Size = None, plane: Plane | None = None) -> Figure | 
     With more than two dimensions, it shows the last two, and the fittest over the others.
     """
     engine = load_run(run).engine
-    if not isinstance(engine, MapElites) or (grid := engine.state.grid) is None:
+    if not isinstance(engine, MapElites) or (grid := engine.rule.state.grid) is None:
         return None
-    order = engine.state.fitness.argsort()  # so that the fittest is drawn on top
+    order = engine.rule.state.fitness.argsort()  # so that the fittest is drawn on top
     cells, low, sides = engine.cells[order], grid.low, grid.size
     dimensions = cells.shape[1]
     if dimensions == 1:
@@ -28,7 +28,7 @@ def elites(run: Run, size: Size = None, plane: Plane | None = None) -> Figure | 
     corners = low[-2:] + sides[-2:] * (cells[:, None, -2:] + CELL_CORNERS)
     aspect = 0.25 if dimensions == 1 else plane.aspect if plane else 0.85
     figure, (axes,) = new_figure(size, (5.2, 4.1 * aspect + 0.6))
-    heat = PolyCollection(list(corners), array=engine.state.fitness[order], edgecolors="face")
+    heat = PolyCollection(list(corners), array=engine.rule.state.fitness[order], edgecolors="face")
     heat.set(linewidth=0.2, zorder=1)
     axes.add_collection(heat)
     if plane:

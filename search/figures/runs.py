@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from search.engines.base import Engine
+from search.engines.engine import Engine
 from search.errors import SearchError
 from search.files import PathLike
 from search.genomes.genome import Genome

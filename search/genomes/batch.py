@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from search.compiled.arrays import copy_into, empty, window
 from search.compiled.jit import compiled, inlined
+from search.errors import SearchError, as_numbers
 from search.genomes.genes import BIAS, GENE, Shape, Table
 from search.genomes.genome import Genome
 
@@ -22,6 +24,36 @@ class Genomes(Table):
         self.genes, self.spans, self.shape = genes, spans, shape
         self.born = np.zeros(len(spans), np.int64) if born is None else born
         """(n,) each one's identity, as in a `Pool`; 0 if it has none yet."""
+
+    @staticmethod
+    def linear(weights: ArrayLike) -> "Genomes":
+        """Networks that join every input to every output.
+
+        `weights` has shape (n, outputs, 1 + inputs): each output's bias, and then its weights.
+        """
+        values = as_numbers(weights, "weights")
+        if values.ndim != 3 or values.shape[2] < 2:
+            raise SearchError(f"weights must be (n, outputs, 1 + inputs), not {values.shape}")
+        _, outputs, width = values.shape
+        genes = np.ones(values.shape, GENE)
+        genes["source"], genes["target"] = [BIAS, *range(1 - width, 0)], np.arange(outputs)[:, None]
+        genes["value"] = values[..., [0, *range(width - 1, 0, -1)]]
+        return Genomes.of(list(genes.reshape(len(genes), -1)), Shape(width - 1, outputs))
+
+    @property
+    def weights(self) -> np.ndarray:
+        """The weights and biases of all the genomes, in one flat array."""
+        genes = self.compact().genes
+        return genes["value"][genes["source"] >= BIAS]
+
+    def with_weights(self, weights: ArrayLike) -> "Genomes":
+        """Copies that have these `weights`."""
+        copies, values = self.compact(), as_numbers(weights, "weights")
+        places = np.flatnonzero(copies.genes["source"] >= BIAS)
+        if values.shape != places.shape:
+            raise SearchError(f"the genomes have {len(places)} weights, not {values.shape}")
+        copies.genes["value"][places] = values
+        return copies
 
     def __iter__(self) -> Iterator[Genome]:
         return (self[row] for row in range(len(self)))

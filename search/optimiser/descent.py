@@ -5,13 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from search.pool import Outcomes
+from search.pool import Batch, Outcomes, Pool
 
 Columns = dict[str, Any]
 
 
-def records(born: np.ndarray, parents: np.ndarray, outcomes: Outcomes) -> np.ndarray:
-    """A packed row for each evaluation: 37 bytes with a behaviour of two numbers."""
+def records(batch: Batch, outcomes: Outcomes, living: Pool | None) -> np.ndarray:
+    """A packed row for each of the outcomes: 37 bytes with a behaviour of two numbers."""
+    born, parents = batch.genomes.born[: len(outcomes)], batch.parents[: len(outcomes)]
+    if living is not None and len(born) > len(parents):
+        again = living.born.searchsorted(born[len(parents) :])
+        parents = np.concatenate((parents, living.parents[again]))
     identities = [(name, np.int32) for name in ("born", "parent", "mate")]
     measures = [("fitness", float), ("behaviour", float, outcomes.behaviour.shape[1:])]
     rows = np.empty(len(born), [*identities, *measures, ("viable", bool)])

@@ -6,22 +6,22 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 import numpy as np
 
-from search.engines.base import Engine
+from search.engines.engine import Engine
 from search.environments.recipe import stored_spec
 from search.errors import SearchError
 from search.files import PathLike, read_numbers, read_versioned
 from search.genomes.genome import Genome
 from search.optimiser import descent
-from search.optimiser.state import OptimiserState
+from search.optimiser.founders import CHAMPION
+from search.optimiser.optimiser import OptimiserState
 from search.pool import Outcomes
-from search.runs import migrations
 from search.runs.budget import Budget
 from search.runs.loop import LoopState
-from search.storage import catalogue
+from search.storage import catalogue, migrations
 from search.storage.checkpoint import Checkpoint
 
-FORMAT = 2
-SETTINGS, CHECKPOINT, CHAMPION = "settings.json", "checkpoint.npz", "champion.json"
+FORMAT = 3
+SETTINGS, CHECKPOINT = "settings.json", "checkpoint.npz"
 HISTORY, END_POINTS, RESULT = "history.csv", "end_points.csv", "result.json"
 SEED = "start_from_{}.json"
 FILES = (SETTINGS, CHECKPOINT, CHAMPION, HISTORY, END_POINTS, RESULT)
@@ -75,8 +75,8 @@ class RunDirectory:
         if not self.has_run:
             raise SearchError(f"{self.path} is not a run directory: it has no {SETTINGS}")
         version, settings = read_versioned(self.path / SETTINGS, "run", FORMAT)
-        if version == 1 and isinstance(settings.get("search"), dict):
-            settings["search"] = migrations.upgrade_search(settings["search"])
+        if version < FORMAT and isinstance(settings.get("search"), dict):
+            settings["search"] = migrations.upgrade_search(settings["search"], version)
         validated(settings.get("search"), StoredSearch, self.path / SETTINGS)
         return settings | msgspec.structs.asdict(validated(settings, Budget, self.path / SETTINGS))
 
@@ -120,7 +120,7 @@ class RunDirectory:
         pool = optimiser.pool or stored.read("loop", LoopState).measured
         assert pool is not None
         engine.start(self.champion().shape, np.random.default_rng(0))
-        stored.restore({"engine": engine})
+        stored.restore(engine.parts())
         strategy = stored.states["strategy"]
         key = strategy.get("archive", {}).get("rows") if isinstance(strategy, dict) else None
         points = stored.codec.arrays.get(key or "", np.empty(0))
@@ -129,9 +129,7 @@ class RunDirectory:
     def checkpoint(self) -> Checkpoint:
         """Its checkpoint, in today's format."""
         stored = Checkpoint(self.path / CHECKPOINT)
-        if stored.format == 1:
-            with stored.checking():
-                migrations.upgrade_checkpoint(stored, self.settings()["search"])
+        migrations.upgrade_checkpoint(stored, self.settings()["search"])
         return stored
 
     def engine(self) -> Engine:
@@ -163,8 +161,3 @@ def validated(plain: object, kind: type[Record], path: Path) -> Record:
         return msgspec.convert(plain, kind)
     except msgspec.ValidationError as error:
         raise SearchError(f"{path}: {error}") from None
-
-
-def check_same(place: object, stored: Any, given: Any, name: str = "") -> None:
-    """Refuse, by name, any difference between a stored search's settings and those given."""
-    catalogue.check_same(place, *migrations.comparable(stored, given), name)

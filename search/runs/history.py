@@ -4,8 +4,10 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import msgspec
 import numpy as np
 
+from search.growing import Growing
 from search.parts import State
 from search.pool import Outcomes
 
@@ -19,8 +21,12 @@ class History(State):
     judged: int = 0
     viable: int = 0
     """Newcomers since the last row, and how many of them were viable."""
+    next_row: int = 0
+    """The evaluation at which it is due."""
+    points: Growing = msgspec.field(default_factory=Growing)
+    """x, y and viability of every `stride`-th individual."""
     stride: int = 1
-    points: list[tuple[float, float, bool | None]] = []  # noqa: RUF012
+    most_points: float = MOST_END_POINTS
 
     @property
     def evaluations(self) -> int:
@@ -53,22 +59,26 @@ class History(State):
             judged, viable = judged + len(unjudged), viable + int(np.count_nonzero(unjudged))
         return viable / judged if judged else self.columns["viable"][-1]
 
-    def sample(self, outcomes: Outcomes, before: int) -> None:
-        """Keep every `stride`-th individual's end point. `before` were evaluated before these."""
+    def note(self, outcomes: Outcomes, before: int) -> None:
+        """Take note of some evaluations, which came after `before` others."""
         self.best_fitness = max(self.best_fitness, float(outcomes.fitness.max()))
-        ends = outcomes.info.get("final_position", outcomes.behaviour)
-        rows = slice(-before % self.stride, None, self.stride)
-        xs_and_ys = ends.reshape(len(ends), -1)[rows, :2].T.tolist()
-        self.points += zip(xs_and_ys[0], xs_and_ys[-1], outcomes.viable[rows].tolist(), strict=True)
-        while len(self.points) > MOST_END_POINTS:
-            self.points, self.stride = self.points[::2], self.stride * 2
+        ends = outcomes.info.get("final_position", outcomes.behaviour).reshape(len(outcomes), -1)
+        points = np.empty((len(ends), 3))
+        points[:, :2], points[:, 2] = ends[:, :2], outcomes.viable
+        self.sample(points, before)
+
+    def sample(self, points: np.ndarray, before: int) -> None:
+        self.points.add(points[-before % self.stride :: self.stride])
+        while len(self.points.rows) > self.most_points:
+            self.points, self.stride = Growing(self.points.rows[::2].copy()), self.stride * 2
 
     @property
     def end_points(self) -> dict[str, list[Any]]:
         """x and y are `final_position` if there is one, and else the behaviour's first numbers."""
+        x, y, viable = self.points.rows.reshape(-1, 3).T.tolist()
         return {
-            "evaluation": list(range(1, self.stride * len(self.points) + 1, self.stride)),
-            "x": [round(x, 3) for x, _, _ in self.points],
-            "y": [round(y, 3) for _, y, _ in self.points],
-            "viable": [viable for _, _, viable in self.points],
+            "evaluation": list(range(1, self.stride * len(x) + 1, self.stride)),
+            "x": [round(number, 3) for number in x],
+            "y": [round(number, 3) for number in y],
+            "viable": [None if math.isnan(flag) else bool(flag) for flag in viable],
         }

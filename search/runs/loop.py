@@ -11,12 +11,10 @@ from search.environments.survey import Survey
 from search.evaluation.episodes import Episodes
 from search.evaluation.evaluator import Evaluator
 from search.evaluation.referee import Referee
-from search.evaluation.senses import WATCHED, Senses
 from search.genomes.batch import Genomes
-from search.genomes.scaling import Scaling
-from search.optimiser.ask_tell import Optimiser
+from search.optimiser.optimiser import Optimiser
 from search.parts import State
-from search.pool import Outcomes, Pool, check_behaviour_size
+from search.pool import Facts, Outcomes, Pool, check_behaviour_size
 from search.runs.budget import Budget, Spent
 from search.runs.history import History
 from search.storage.checkpoint import Checkpoint
@@ -28,13 +26,12 @@ class LoopState(State, kw_only=True):
     rng: np.random.Generator
     history: History
     survey: Survey | None = None
-    senses: Senses | None = None
-    """None if inputs are not scaled."""
     seeds: list[int] = []  # noqa: RUF012 (msgspec copies it)
-    """The batch's episodes."""
-    watching: bool = False
+    """Of the batch's episodes."""
     measured: Outcomes | None = None
     """The batch so far. It waits here when a run stops, so that going on changes nothing."""
+    observations: list[np.ndarray] = []  # noqa: RUF012
+    """Those of it that the optimiser asked for."""
     behaviour_is_observation: bool = False
     searched_steps: int = 0
     steps_taken: int = 0
@@ -44,33 +41,46 @@ class LoopState(State, kw_only=True):
 
 
 class Loop:
-    def __init__(self, evaluator: Evaluator, optimiser: Optimiser) -> None:
+    def __init__(self, evaluator: Evaluator, optimiser: Optimiser, survey: Survey | None) -> None:
+        """`survey` is None if the state will come from a checkpoint."""
         self.evaluator, self.optimiser = evaluator, optimiser
-        self.referee = Referee(evaluator, optimiser.seed, noisy=True)
-        rng = np.random.default_rng(optimiser.seed).spawn(3)[-1]  # the others are the optimiser's
-        self.state = LoopState(rng=rng, history=History())
+        self.referee = Referee(evaluator, optimiser.seed, noisy=survey is None or survey.noisy)
+        self.state = LoopState(
+            rng=np.random.default_rng(optimiser.seed).spawn(3)[-1],  # the optimiser has the others
+            history=History(next_row=self._turnover),
+            survey=survey,
+            searched_steps=evaluator.environment.surveyor.steps_taken,
+        )
         self.torn = False
         """Whether an exception left the state half changed."""
         self._seconds_each: float | None = None
         self._steps_counted = 0
 
-    def begin(self, founders: Genomes | None) -> None:
-        """Prepare a fresh run, from a survey of the environment."""
-        state, optimiser, environment = self.state, self.optimiser, self.evaluator.environment
-        state.survey, seen = environment.surveyed
-        state.searched_steps = environment.surveyor.steps_taken
-        self.referee.state.noisy = state.survey.noisy
-        optimiser.state.facts = self.evaluator.facts(state.survey.noisy)
-        declared = environment.declared.get("input_scale")
-        if optimiser.engine.scale_inputs and declared:
-            centre, unit = (np.full(optimiser.shape.inputs, number) for number in declared)
-            optimiser.state.scaling = Scaling(centre, unit)
-        elif optimiser.engine.scale_inputs and seen:
-            state.senses = Senses.blank(optimiser.shape.inputs)
-            for observations in seen:
-                state.senses.add(observations)
-            optimiser.state.scaling = state.senses.scaling()
-        optimiser.begin_with(founders)
+    def advance(self, budget: Budget) -> None:
+        """Take a batch from `ask` to `tell`. If it is long, evaluate only its next slice."""
+        state, optimiser, referee = self.state, self.optimiser, self.referee
+        began, before = time.perf_counter(), optimiser.evaluations
+        self.torn = True
+        if optimiser.state.asked is None:
+            episodes = optimiser.batch.repeats * self.evaluator.episodes
+            state.seeds = self.evaluator.draw_seeds(state.rng, episodes)
+        genomes = optimiser.ask()
+        error = self._evaluate(genomes, budget)
+        outcomes = state.measured
+        if outcomes is not None and len(outcomes) == len(genomes):
+            self.torn, promising = True, bool(np.count_nonzero(outcomes.solved))
+            referee.review(genomes, outcomes, before, state.searched_steps)
+            restarts = optimiser.state.restarts
+            optimiser.tell(outcomes, observations=state.observations, facts=self._new_facts())
+            state.measured, state.observations = None, []
+            if referee.state.noisy:
+                fitness = float(outcomes.fitness.mean())
+                referee.consider(optimiser.guess, fitness, promising, optimiser.evaluations)
+            self._add_to_history(restarted=optimiser.state.restarts > restarts)
+            self.torn = False
+        state.seconds += time.perf_counter() - began
+        if error is not None:
+            raise error
 
     def restore(self, stored: Checkpoint) -> None:
         """Go on from a checkpoint, if it is of this same task."""
@@ -82,8 +92,6 @@ class Loop:
         uncounted = self.evaluator.steps_taken - self._steps_counted
         stored.restore(self.parts())
         self.state.steps_taken += uncounted
-        if survey is None and self.optimiser.pool is None:  # format 1 kept them in the pool
-            self.optimiser.state.facts = self.evaluator.facts(self.referee.state.noisy)
 
     def parts(self) -> dict[str, object]:
         """Everything that has state, by the name under which a checkpoint stores it."""
@@ -118,37 +126,21 @@ class Loop:
             return False
         return budget.allows(self.spent) or not self.evaluations
 
-    def advance(self, budget: Budget) -> None:
-        """Evaluate a batch, or a slice of one. Where the slices fall changes no result."""
+    def _evaluate(self, batch: Genomes, budget: Budget) -> Exception | None:
+        """Add a slice of the batch to `measured`. Where the slices fall changes no result."""
+        self.torn = False
         state, began, spent = self.state, time.perf_counter(), self.spent
-        batch = self._batch()
         whole, done = len(batch), len(state.measured or ())
         size = self._slice_size(budget, spent, whole - done)
-        record = state.watching and done < WATCHED
-        if record and self.evaluator.backend.sliceable:
-            size = min(size, WATCHED - done)
+        recorded = max(self.optimiser.batch.recorded - done, 0)
+        if recorded and self.evaluator.backend.sliceable:
+            size = min(size, recorded)
         genomes = batch if size == whole else batch[done : done + size]
-        rows, error = self.evaluator.evaluate(genomes, state.seeds, record)
+        rows, error = self.evaluator.evaluate(genomes, state.seeds, recorded > 0)
         self._seconds_each = (time.perf_counter() - began) / size
         if rows is not None:
-            measured = self._take(rows, budget, spent, record)
-            if len(measured) == whole:
-                self._select(batch, measured)
-        state.seconds += time.perf_counter() - began
-        if error is not None:
-            raise error
-
-    def _batch(self) -> Genomes:
-        state = self.state
-        if self.optimiser.state.asked is not None:
-            return self.optimiser.ask()
-        self.torn = True
-        batch = self.optimiser.ask()
-        repeats = self.optimiser.engine.repeats if self.referee.state.noisy else 1
-        state.seeds = self.evaluator.draw_seeds(state.rng, repeats * self.evaluator.episodes)
-        state.watching = bool(state.senses and state.searched_steps >= state.senses.next_watch)
-        self.torn = False
-        return batch
+            self._take(rows, budget, spent, recorded)
+        return error
 
     def _slice_size(self, budget: Budget, spent: Spent, left: int) -> int:
         state, backend = self.state, self.evaluator.backend
@@ -165,8 +157,8 @@ class Loop:
             size = min(size, budget.evaluations - spent.evaluations)
         return min(size, left)
 
-    def _take(self, rows: Episodes, budget: Budget, spent: Spent, watched: bool) -> Outcomes:
-        """Add these episodes to the batch so far, and return that."""
+    def _take(self, rows: Episodes, budget: Budget, spent: Spent, recorded: int) -> None:
+        """Add these episodes to the batch so far."""
         state, each = self.state, len(self.state.seeds)
         outcomes = rows.averaged(each, self.evaluator.threshold)
         known = self.optimiser.state.pool if state.measured is None else state.measured
@@ -176,17 +168,14 @@ class Loop:
             outcomes = self._within(budget.steps - spent.steps, outcomes, rows)
         size = len(outcomes)
         self.torn = True
-        if watched and state.senses is not None:
-            episodes = rows.each()
-            for row in range(min(size, WATCHED)):  # one episode each, taking the seeds in turn
-                episode = episodes[row * each + (spent.evaluations + row) % each]
-                state.senses.add(self.evaluator.flat_path(episode))
-        state.history.sample(outcomes, spent.evaluations)
+        for row in range(min(size, recorded)):  # one episode each, taking the seeds in turn
+            episode = rows.each()[row * each + (spent.evaluations + row) % each]
+            state.observations.append(self.evaluator.flat_path(episode))
+        state.history.note(outcomes, spent.evaluations)
         state.searched_steps += int(rows.steps[: size * each].sum()) + rows.idle_steps
         state.behaviour_is_observation = rows.behaviour_is_observation
         state.measured = outcomes if state.measured is None else state.measured + outcomes
         self.torn = False
-        return state.measured
 
     def _within(self, steps_left: int, outcomes: Outcomes, rows: Episodes) -> Outcomes:
         """The run ends at the evaluation that spends the budget."""
@@ -196,33 +185,29 @@ class Loop:
         state.longest_evaluation = max(state.longest_evaluation, int(steps.max()))
         return outcomes.take(np.arange(len(steps)))
 
-    def _select(self, batch: Genomes, outcomes: Outcomes) -> None:
-        state, optimiser, referee = self.state, self.optimiser, self.referee
-        self.torn = True
-        promising = int(np.count_nonzero(outcomes.solved)) > 0
-        referee.review(batch, outcomes, optimiser.evaluations, state.searched_steps)
-        self._update_facts()
-        state.history.count_viable(optimiser.select(outcomes))
-        state.measured, evaluations = None, optimiser.evaluations
-        if referee.state.noisy:
-            fitness = float(outcomes.fitness.mean())
-            referee.consider(optimiser.guess(), fitness, promising, evaluations)
-        turnover = optimiser.population if optimiser.engine.overlapping else 1
-        if evaluations // turnover > state.history.evaluations // turnover:
-            assert optimiser.state.pool is not None
-            state.history.add(self.figures(optimiser.state.pool, referee))
-        self.torn = False
+    def _new_facts(self) -> Facts | None:
+        optimiser, noisy = self.optimiser.state, self.referee.state.noisy
+        scaling = optimiser.scaling if self.state.behaviour_is_observation else None
+        known, units = optimiser.facts, scaling.unit if scaling else None
+        if optimiser.evaluations and known.noisy == noisy and known.behaviour_units is units:
+            return None
+        return replace(self.evaluator.facts(noisy), behaviour_units=units)
 
-    def _update_facts(self) -> None:
-        state, optimiser = self.state, self.optimiser.state
-        if self.referee.state.noisy != optimiser.facts.noisy:
-            optimiser.facts = replace(optimiser.facts, noisy=self.referee.state.noisy)
-        if state.watching and state.senses is not None:
-            state.senses.rest(state.searched_steps)
-            optimiser.scaling = state.senses.scaling()
-            optimiser.facts = replace(optimiser.facts, whitening=state.senses.whitening())
-            if state.behaviour_is_observation:
-                optimiser.facts = replace(optimiser.facts, behaviour_units=optimiser.scaling.unit)
+    @property
+    def _turnover(self) -> int:
+        """The evaluations between two rows of the history."""
+        return self.optimiser.population if self.optimiser.engine.rule.overlapping else 1
+
+    def _add_to_history(self, restarted: bool) -> None:
+        """Rows count from an attempt's start, so that they do not depend on earlier attempts."""
+        history, pool, turnover = self.state.history, self.optimiser.pool, self._turnover
+        assert pool is not None
+        history.count_viable(self.optimiser.viable)
+        if (late := pool.evaluations - history.next_row) >= 0:
+            history.add(self.figures(pool, self.referee))
+            history.next_row += (late // turnover + 1) * turnover
+        if restarted:
+            history.next_row, history.judged, history.viable = pool.evaluations + turnover, 0, 0
 
     def _count_steps(self) -> None:
         taken = self.evaluator.steps_taken
@@ -248,7 +233,7 @@ class Loop:
             return optimiser.pool, referee
         outcomes = measured.take(np.arange(len(measured)))  # a copy, for the referee to mark
         referee.review(optimiser.ask(), outcomes, optimiser.evaluations, self.state.searched_steps)
-        return optimiser.pool or optimiser.gathered(outcomes), referee
+        return optimiser.pool or optimiser.pool_with(outcomes), referee
 
     def figures(self, pool: Pool, referee: Referee) -> dict[str, Any]:
         """A row of the history."""

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
-from search.engines.base import Engine, check_engine
+from search.engines.engine import Engine, check_engine
 from search.environments.environment import Environment, Source
 from search.errors import SearchError, check_count
 from search.evaluation.evaluator import Evaluator, refuse_images
@@ -14,18 +14,18 @@ from search.evaluation.measures import Measure, Measures
 from search.files import PathLike
 from search.genomes.genome import Genome
 from search.interrupts import deferred_signals
-from search.optimiser.ask_tell import draw_seed
-from search.optimiser.judge import check_strategy, criterion_of
+from search.optimiser.founders import Seeds, load_seeds
+from search.optimiser.optimiser import draw_seed
+from search.optimiser.verdicts import check_strategy, criterion_of
 from search.parts import checked
 from search.pool import Strategy
-from search.runs import migrations
 from search.runs.budget import Budget, Spent
 from search.runs.directory import RunDirectory
 from search.runs.loop import Loop
 from search.runs.result import Result, Snapshot, conclusion, snapshot_of
-from search.runs.seeds import Seeds, load_seeds
 from search.runs.setup import Setup
 from search.runs.writer import RunWriter
+from search.storage.catalogue import as_begun
 
 Progress = Callable[[int, float], object]
 
@@ -68,10 +68,10 @@ class Search:
     ) -> None:
         self._writer = None if out is None else RunWriter(RunDirectory(out))
         stored = self._writer.stored_search() if self._writer else {}
-        engine = migrations.engine_of(stored, None if engine is None else check_engine(engine))
+        engine = as_begun(stored, "engine", None if engine is None else check_engine(engine))
         seed = stored.get("seed", draw_seed()) if seed is None else seed
         self.seed = check_count("seed", seed, 0)
-        self.strategy = copy.deepcopy(check_strategy(strategy))
+        self.strategy = copy.deepcopy(as_begun(stored, "strategy", check_strategy(strategy)))
         environment = Environment(env)
         if not stored:
             refuse_images(environment.policies.observations)

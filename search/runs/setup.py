@@ -1,20 +1,22 @@
 """A search's checked arguments, from which its loop is made."""
 
 import dataclasses
+from copy import deepcopy
 from typing import Any
 
-from search.engines.base import Engine, check_first_population
+from msgspec.structs import replace
+
+from search.engines import EvolutionStrategy, SteadyState
+from search.engines.engine import Engine, check_first_population
 from search.environments.environment import FINGERPRINT
 from search.environments.survey import Survey
 from search.errors import SearchError
 from search.evaluation.evaluator import Evaluator
 from search.genomes.batch import Genomes
 from search.genomes.genome import Genome
-from search.optimiser.ask_tell import Optimiser
-from search.optimiser.judge import Judge
+from search.optimiser.optimiser import Optimiser
 from search.pool import Strategy
 from search.runs.loop import Loop
-from search.runs.picking import pick_engine
 from search.storage import catalogue
 
 
@@ -51,9 +53,7 @@ class Setup:
         for genome in self.seeds:
             policies.check(genome.shape)
         if self.engine is not None:
-            trial = self._optimiser(self.engine)
-            if self.seeds:
-                trial.begin_with(self._founders())
+            self._optimiser(self.engine)
 
     def check_unchanged(self) -> None:
         now = self.evaluator.environment.description()
@@ -62,15 +62,16 @@ class Setup:
             raise SearchError(f"the environment's {name} has changed: make a new Search for it")
 
     def fresh_loop(self) -> Loop:
-        loop = self.blank_loop(self.engine or self._picked_engine())
-        loop.begin(self._founders() if self.seeds else None)
-        return loop
+        environment = self.evaluator.environment
+        survey, seen = environment.surveyed
+        scale = environment.declared.get("input_scale")
+        facts = replace(self.evaluator.facts(survey.noisy), input_scale=scale)
+        engine = self.engine or self._picked_engine()
+        return Loop(self.evaluator, self._optimiser(engine, facts=facts, observations=seen), survey)
 
     def blank_loop(self, engine: Engine) -> Loop:
-        optimiser = self._optimiser(engine)
-        # The judge gets the copy whose criterion we read.
-        optimiser.judge = Judge(self.strategy, engine.patience, engine.patience_growth)
-        return Loop(self.evaluator, optimiser)
+        """One to pour a checkpoint into."""
+        return Loop(self.evaluator, self._optimiser(engine), None)
 
     def labelled(self, champion: Genomes | None, survey: Survey | None) -> Genome:
         """With its environment and, if that may not be remade exactly, the means to tell."""
@@ -82,11 +83,15 @@ class Setup:
         return dataclasses.replace(champion[0], environment=environment)
 
     def _picked_engine(self) -> Engine:
-        return pick_engine(self.strategy, self.evaluator.environment.deterministic)
+        """A Gaussian climbs fitness fastest. Novelty needs a population that can spread out."""
+        climbs = getattr(self.strategy, "climbs", False)
+        noiseless = self.evaluator.environment.deterministic
+        return EvolutionStrategy() if climbs and not noiseless else SteadyState()
 
-    def _optimiser(self, engine: Engine) -> Optimiser:
+    def _optimiser(self, engine: Engine, **known: Any) -> Optimiser:
+        """It has the very strategy whose criterion the evaluator reads."""
         inputs, outputs, _ = self.evaluator.policies.shape
-        return Optimiser(inputs, outputs, self.strategy, engine, self.seed, record=self.record)
-
-    def _founders(self) -> Genomes:
-        return Genomes.of([genome.genes for genome in self.seeds], self.seeds[0].shape)
+        parts = self.strategy, deepcopy(engine), self.seed
+        return Optimiser(
+            inputs, outputs, *parts, start_from=self.seeds, record=self.record, copy=False, **known
+        )

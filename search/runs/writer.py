@@ -14,12 +14,12 @@ from search.files import locked, write_csv, write_json
 from search.genomes.genome import Genome
 from search.runs import directory as files
 from search.runs.budget import Budget
-from search.runs.directory import RunDirectory, check_same
+from search.runs.directory import RunDirectory
 from search.runs.loop import Loop
-from search.runs.migrations import FIRST_FORMAT
 from search.runs.result import Result
 from search.runs.witnesses import check_measures
 from search.storage import checkpoint
+from search.storage.catalogue import check_same
 
 LIBRARIES = ("mazenav-gym", "gymnasium", "neat-python", "numba", "numpy")
 
@@ -74,9 +74,7 @@ class RunWriter:
         self, settings: dict[str, Any], budget: Budget, seeds: list[Genome]
     ) -> Iterator[None]:
         """A run that fails before it has found anything leaves the directory free for another."""
-        stored = self.stored_search()
-        if FIRST_FORMAT in stored:
-            settings = stored
+        settings = self.stored_search() or settings
         versions = {name: version(name) for name in LIBRARIES}
         record = {"search": settings, **msgspec.structs.asdict(budget), "versions": versions}
         seed_files = [self.path / files.SEED.format(number) for number in range(len(seeds))]

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from search.engines import ENGINES
+from search.engines import ENGINES, PARTS
 from search.errors import SearchError, check_choice
 from search.genomes.genome import Genome
 from search.parts import is_ours
@@ -22,7 +22,10 @@ from search.strategies import STRATEGIES
 OWN_CODE = "own code"
 """Marks a value that only the user's program can make again. It is a label, never imported."""
 
-NAMES = {kind: name for name, kind in (STRATEGIES | ENGINES).items()}
+OLDER_DEFAULTS = "older defaults"
+"""Marks the settings of a search that began under a release with other defaults."""
+
+NAMES = {kind: name for name, kind in (STRATEGIES | ENGINES | PARTS).items()}
 PLAIN = (float, int, str, bool, type(None))
 SIMPLE = (bool, int, float, str, list, tuple, dict)
 DEEPEST = 8
@@ -92,6 +95,9 @@ def difference(first: Any, second: Any, name: str = "") -> tuple[str, Any, Any] 
 
 
 def check_same(place: object, stored: Any, given: Any, name: str = "") -> None:
+    """Refuse, by name, any difference between stored settings and those given."""
+    if isinstance(stored, dict) and OLDER_DEFAULTS in stored:
+        given = _as_recorded(stored, given) | {OLDER_DEFAULTS: True}
     if found := difference(stored, given, name):
         name, there, here = found
         raise SearchError(
@@ -100,13 +106,44 @@ def check_same(place: object, stored: Any, given: Any, name: str = "") -> None:
         )
 
 
+def _as_recorded(stored: Any, given: Any) -> Any:
+    """`given` without the details that an older release did not record."""
+    if not (isinstance(stored, dict) and isinstance(given, dict)):
+        return given
+    unrecorded = given.keys() - stored.keys() if OWN_CODE in stored else {"exact"} - stored.keys()
+    return {k: _as_recorded(stored.get(k), v) for k, v in given.items() if k not in unrecorded}
+
+
+def as_begun(stored: Mapping[str, Any], what: str, given: Any) -> Any:
+    """A stored search keeps the settings of its "strategy" or "engine" that are left unsaid."""
+    table = stored.get(what) if OLDER_DEFAULTS in stored else None
+    if not table or "name" not in table:
+        return given
+    if given is None:
+        return build(what, table)
+    if NAMES.get(type(given)) != table["name"]:
+        return given
+    unsaid = [key for key, default in defaults(type(given)).items() if vars(given)[key] == default]
+    return dataclasses.replace(given, **{k: table[k] for k in unsaid if not own_code(table[k])})
+
+
+def defaults(kind: Any) -> dict[str, Any]:
+    fields = (field for field in dataclasses.fields(kind) if field.init)
+    return {f.name: f.default for f in fields if f.default is not dataclasses.MISSING}
+
+
 def build(what: str, table: Mapping[str, Any]) -> Any:
     """The "strategy" or "engine" with this `name`, optional `preset`, and settings."""
     settings = dict(table)
     kinds: Mapping[str, Any] = STRATEGIES if what == "strategy" else ENGINES
+    if what == "engine" and settings.get("name") == "pair":
+        kinds = PARTS
+        settings |= {key: build(key, settings.get(key, {})) for key in ("proposer", "rule")}
+    elif what in ("proposer", "rule"):
+        kinds = PARTS
     name = check_choice(what, settings.pop("name", None), kinds)
     kind, preset = kinds[name], settings.pop("preset", None)
-    known = [field.name for field in dataclasses.fields(kind)]
+    known = [field.name for field in dataclasses.fields(kind) if field.init]
     for key in settings:
         if key not in known:
             others = f"it has {', '.join(known)}" if known else "it has none"

@@ -19,7 +19,7 @@ from search.files import check_format, replacing
 from search.storage import attributes
 from search.storage.codec import Codec
 
-FORMAT = 2
+FORMAT = 3
 DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,

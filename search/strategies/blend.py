@@ -4,6 +4,7 @@ import numpy as np
 
 from search.parts import Share, settings
 from search.pool import Pool, Verdict
+from search.robust import without_outliers
 from search.strategies.novelty import NoveltyBased
 
 
@@ -19,7 +20,9 @@ class Blend(NoveltyBased):
 
     def judge(self, pool: Pool) -> Verdict:
         novelty = self.novelty(pool)
-        return Verdict((1 - self.rho) * _scaled(pool.fitness) + self.rho * _scaled(novelty))
+        return Verdict(
+            (1 - self.rho) * _scaled(without_outliers(pool.fitness)) + self.rho * _scaled(novelty)
+        )
 
 
 def _scaled(values: np.ndarray) -> np.ndarray:

@@ -8,5 +8,7 @@ from search.pool import Pool, Verdict
 class Fitness(Stateless):
     """The score is the fitness."""
 
+    climbs = True
+
     def judge(self, pool: Pool) -> Verdict:
-        return Verdict(pool.fitness)
+        return Verdict(pool.fitness, follows_fitness=True)

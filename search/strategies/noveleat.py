@@ -44,6 +44,8 @@ class Noveleat(NoveltyBased):
     reseed_add_node: Share = 0.3
     reseed_add_link: Share = 0.3
 
+    climbs = True
+
     def __post_init__(self) -> None:
         super().__post_init__()
         schedule = ThresholdSchedule(self.admission_threshold)
@@ -58,7 +60,7 @@ class Noveleat(NoveltyBased):
         if state.bar is not None and len(state.early_best):
             self._note_best(pool)
         if not self._room:
-            return Verdict(pool.fitness)
+            return Verdict(pool.fitness, follows_fitness=True)
         if state.bar is None:
             check_count("buffer_size", self.buffer_size, 1, pool.population)
             state.bar = self._choose_bar(pool)
@@ -74,7 +76,7 @@ class Noveleat(NoveltyBased):
         state = self._state
         state.switched_at, state.mean_novelty = state.switched_at or evaluation, 0.0
         restart = Restart(state.buffer, self.reseed_add_node, self.reseed_add_link)
-        return Verdict(pool.fitness, restart=restart)
+        return Verdict(pool.fitness, restart=restart, follows_fitness=True)
 
     def _choose_bar(self, pool: Pool) -> float | None:
         for stated in (self.threshold, pool.facts.good_fitness):

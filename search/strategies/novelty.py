@@ -27,6 +27,8 @@ PAPER: dict[str, Any] = {
 class ComparesBehaviour(Part):
     """A strategy that cannot do without behaviours."""
 
+    needs_behaviour = True
+
 
 class NoveltyState(State):
     archive: Archive
@@ -99,7 +101,7 @@ class NoveltyBased(ComparesBehaviour):
 
     def forget(self) -> None:
         """At a restart: a fresh population gets an empty archive."""
-        self._state.archive = Archive()
+        self._state.archive, self._state.mean_novelty = Archive(), 0.0
 
     def report(self) -> dict[str, Any]:
         """Columns for the history."""

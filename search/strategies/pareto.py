@@ -4,6 +4,7 @@ import numpy as np
 
 from search.compiled.arrays import empty, zeros
 from search.compiled.jit import compiled
+from search.robust import without_outliers
 
 
 def pareto_score(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -14,7 +15,7 @@ def pareto_score(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """
     order = np.lexsort((-second, -first))
     fronts = _fronts(first, second, order)
-    return 1 / (1 + fronts + _crowding(first, second, order, fronts))
+    return 1 / (1 + fronts + _crowding(without_outliers(first), second, order, fronts))
 
 
 @compiled

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
-from search.engines.base import Engine
+from search.engines.engine import Engine
 from search.environments.environment import Source
 from search.errors import SearchError
 from search.pool import Strategy

@@ -8,15 +8,14 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from search.engines.base import Engine
+from search.engines.engine import Engine
 from search.environments.environment import Environment, Source
 from search.environments.recipe import stored_spec
 from search.errors import SearchError
 from search.files import PathLike
-from search.runs import migrations
 from search.runs.budget import Budget
 from search.runs.directory import RunDirectory
-from search.storage.catalogue import build, describe, own_code
+from search.storage.catalogue import as_begun, build, describe, own_code
 from search.studies.arms import OPTIONS, Arm, SeedSearch, Sides, Sweep, label_arms, sweep_arms
 from search.studies.conduct import conduct, seeds_from
 from search.studies.directory import STUDY, Design, Shared, Table, read_design, run_path
@@ -122,15 +121,16 @@ def resume_study(
 def _as_begun(
     design: Design, arms: dict[str, Arm], seed_search: SeedSearch | None
 ) -> tuple[dict[str, Arm], SeedSearch | None]:
-    """In a study of an older format, further runs use the engine's defaults of that time."""
+    """Further runs of an arm have the settings of its earlier ones."""
 
-    def as_begun(arm: Arm, stored: Table | None) -> Arm:
-        return dataclasses.replace(arm, engine=migrations.engine_of(stored or {}, arm.engine))
+    def kept(arm: Arm, stored: Table | None) -> Arm:
+        parts = {key: as_begun(stored or {}, key, vars(arm)[key]) for key in ("strategy", "engine")}
+        return dataclasses.replace(arm, **parts)
 
     if seed_search:
-        arm = as_begun(seed_search.arm, design.shared.seed_search)
+        arm = kept(seed_search.arm, design.shared.seed_search)
         seed_search = dataclasses.replace(seed_search, arm=arm)
-    return {name: as_begun(arm, design.arms.get(name)) for name, arm in arms.items()}, seed_search
+    return {name: kept(arm, design.arms.get(name)) for name, arm in arms.items()}, seed_search
 
 
 def _design(env: Source, models: list[Job], seeds: list[int]) -> Design:

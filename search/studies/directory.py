@@ -12,13 +12,13 @@ from msgspec.structs import asdict
 
 from search.errors import SearchError
 from search.files import read_text, read_versioned, write_csv, write_json
-from search.runs import migrations
 from search.runs.budget import Budget
-from search.runs.directory import RESULT, RunDirectory, StoredSearch, check_same, validated
-from search.storage import catalogue
+from search.runs.directory import RESULT, RunDirectory, StoredSearch, validated
+from search.storage import catalogue, migrations
+from search.storage.catalogue import check_same
 from search.studies.arms import Place
 
-FORMAT = 2
+FORMAT = 3
 STUDY, FAILURES = "study.json", "failures.csv"
 TABLES = ("runs.csv", "summary.csv", "pairs.csv")
 
@@ -53,7 +53,7 @@ class Design(msgspec.Struct):
         """The shared environment, marked if an older format recorded less about it."""
         first = next(iter(self.arms.values()))
         return {"environment": self.shared.environment} | {
-            key: first[key] for key in first.keys() & {migrations.FIRST_FORMAT}
+            key: first[key] for key in first.keys() & {catalogue.OLDER_DEFAULTS}
         }
 
     def search_settings(self, name: str, seed: int) -> Table:
@@ -65,22 +65,24 @@ def read_design(path: Path) -> Design:
         raise SearchError(f"{path} is not a study directory: it has no {STUDY}")
     version, record = read_versioned(path / STUDY, "study", FORMAT)
     design = validated(record, Design, path / STUDY)
-    if version == 1:
-        _upgrade(design)
+    if version < FORMAT:
+        _upgrade(design, version)
     for name in design.arms:
         validated(design.search_settings(name, 0), StoredSearch, path / STUDY)
     return design
 
 
-def _upgrade(design: Design) -> None:
+def _upgrade(design: Design, version: int) -> None:
     shared = design.shared
     for name in design.arms:
-        settings = migrations.upgrade_search(design.search_settings(name, 0))
+        settings = migrations.upgrade_search(design.search_settings(name, 0), version)
         design.arms[name] = {
-            key: settings[key] for key in settings if key not in ("environment", "seed")
+            key: settings[key]
+            for key in settings
+            if key not in {"environment", "seed"} - design.arms[name].keys()
         }
     if shared.seed_search:
-        shared.seed_search = migrations.upgrade_search(shared.seed_search)
+        shared.seed_search = migrations.upgrade_search(shared.seed_search, version)
 
 
 def study_around(run: Path) -> Path | None:
@@ -98,7 +100,7 @@ def join_design(path: Path, given: Design) -> Design:
             raise SearchError(f"{path} holds a single run; choose another directory")
         return given
     stored = read_design(path)
-    catalogue.check_same(path, asdict(stored.shared.budget), asdict(given.shared.budget))
+    check_same(path, asdict(stored.shared.budget), asdict(given.shared.budget))
     check_same(path, stored.task(), given.task())
     check_same(path, stored.shared.seed_search, given.shared.seed_search, "seed_search")
     for name in stored.arms.keys() & given.arms.keys():
@@ -139,10 +141,10 @@ def _check_belongs(run: RunDirectory, design: Design, name: str, seed: int) -> N
         expected["start_from"] = stored["search"]["start_from"]
     try:
         check_same("the study", expected, stored["search"])
-        catalogue.check_same("the study", asdict(budget), asdict(run.budget()))
+        check_same("the study", asdict(budget), asdict(run.budget()))
         if budget.evaluations and (run.path / RESULT).exists():
             spent = run.result()["evaluations"]
-            catalogue.check_same("the study", min(spent, budget.evaluations), spent, "evaluations")
+            check_same("the study", min(spent, budget.evaluations), spent, "evaluations")
     except SearchError as error:
         difference = str(error).removesuffix("; choose another directory")
         raise SearchError(

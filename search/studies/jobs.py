@@ -12,9 +12,9 @@ from msgspec.structs import asdict
 
 from search.environments.environment import Environment, Source
 from search.errors import SearchError
+from search.optimiser.founders import load_seeds
 from search.runs.budget import Budget
 from search.runs.search import Search
-from search.runs.seeds import load_seeds
 from search.studies.arms import OPTIONS, Arm, SeedSearch
 
 Outcome = dict[str, bytes] | str

@@ -12,10 +12,11 @@ from search import (
     Search,
     SearchError,
     SteadyState,
+    Verdict,
 )
 from search.compiled.draws import address_of
-from search.engines.selection import choose_couples, cull
-from search.engines.species import NO_NOTES, speciate
+from search.engines.survival.selection import choose_couples, cull
+from search.engines.survival.speciation import NO_NOTES, speciate
 from search.genomes.batch import Genomes
 from search.genomes.genes import BIAS, Shape
 
@@ -26,7 +27,7 @@ from search.genomes.genes import BIAS, Shape
 )
 def test_no_failure_has_a_child_while_anyone_is_viable(engine):
     search = Search(Walk(), MCNS(lambda e: e.observation[0] > 3.99), engine=engine, seed=0)
-    choose, seen = search.engine._couples, []
+    choose, seen = search.engine.rule.parents, []
 
     def spy(pool, count):
         couples = choose(pool, count)
@@ -34,7 +35,7 @@ def test_no_failure_has_a_child_while_anyone_is_viable(engine):
         assert pool.viable[couples].all() or not pool.viable.any()
         return couples
 
-    search.engine._couples = spy
+    search.engine.rule.parents = spy
     search.run(600)
     assert max(seen) == 1
     assert isinstance(engine, MapElites) or any(0 < share < 1 for share in seen)
@@ -79,7 +80,7 @@ def test_species_are_found_afresh_when_the_same_identities_have_other_weights():
     engine.start(Shape(1, 1), np.random.default_rng(0))
     for weight, species in ((0.0, 1), (3.0, 2)):  # 9 apart, where the threshold is 4
         genomes = Genomes.sorting([[(-1, 0, 0.0, True)], [(-1, 0, weight, True)]], Shape(1, 1))
-        engine.tell(Pool.of([0, 0], [0, 0], genomes=genomes), np.ones(2), np.ones(2, bool))
+        engine.tell(Pool.of([0, 0], [0, 0], genomes=genomes), Verdict(np.ones(2), np.ones(2, bool)))
         assert engine.report() == {"species": species}
 
 
@@ -101,8 +102,8 @@ def test_breeding_keeps_genomes_well_formed(seed, start):
     engine.start(Shape(2, 2), np.random.default_rng(seed))
     genomes = engine.ask(None).genomes
     for _ in range(25):
-        couples = engine.state.rng.integers(12, size=(12, 2))
-        genomes = engine._children(genomes, couples, engine._rates).genomes
+        couples = engine.proposer.rng.integers(12, size=(12, 2))
+        genomes = engine.proposer.breed(genomes, couples).genomes
     for genome in genomes:
         pairs = [(target, source) for source, target, _, _ in genome.genes.tolist()]
         assert pairs == sorted(set(pairs))
@@ -114,7 +115,7 @@ def test_the_same_split_gets_the_same_node():
     engine = SteadyState(population=9, add_node=1)
     engine.start(Shape(1, 1), np.random.default_rng(0))
     parent = Genomes.sorting([[(-1, 0, 0.7, True)]], Shape(1, 1))
-    children = list(engine._children(parent, np.zeros((9, 2), int), engine._rates).genomes)
+    children = list(engine.proposer.breed(parent, np.zeros((9, 2), int)).genomes)
     assert all(child == children[0] for child in children)
     assert children[0].genes.tolist() == [
         (-1, 0, 0.7, False),
@@ -148,7 +149,7 @@ def test_map_elites_by_hand():
     engine = MapElites(bins=4, bounds=[(0, 8)])
     engine.start(Shape(1, 1), np.random.default_rng(0))
     pool = Pool.of([5, 7, 7, 1, 2], [0.5, 1, 1.5, 7, 99])
-    assert engine.tell(pool, pool.fitness, pool.viable).tolist() == [1, 4]
+    assert engine.tell(pool, Verdict(pool.fitness, pool.viable)).tolist() == [1, 4]
     assert engine.report() == {"elites": 2, "coverage": 0.5, "qd_score": 9}
 
 

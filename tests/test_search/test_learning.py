@@ -21,10 +21,8 @@ from search import (
     SearchError,
     SteadyState,
 )
-from search.engines.evolution.cloud import Cloud
-from search.engines.evolution.plateau import Plateau
-from search.engines.evolution.shares import shares, without_wages
-from search.evaluation.senses import SHRINKAGE, Senses
+from search.engines.proposers.distribution import Distribution
+from search.engines.proposers.gaussian import Plateau, shares, without_wages
 from search.genomes.batch import Genomes
 from search.genomes.functions import ABS, TANH
 
@@ -85,12 +83,12 @@ def test_a_plateau_is_a_window_that_sets_no_record():
 @given(st.integers(0, 199))
 def test_growth_changes_nothing_at_first(row):
     genome, rng = evolved("MediumMaze-v0")[row], np.random.default_rng(row)
-    cloud = Cloud.around(genome.genes, genome.shape)
-    grown = cloud.grown([TANH, ABS], genome.shape, rng).grown([ABS], genome.shape, rng)
+    distribution = Distribution.around(genome.genes, genome.shape)
+    grown = distribution.grown([TANH, ABS], genome.shape, rng).grown([ABS], genome.shape, rng)
     before, after = (
         each.network() for each in (genome, Genomes.of([grown.genes], genome.shape)[0])
     )
-    assert grown.hidden(genome.shape) == cloud.hidden(genome.shape) + 3
+    assert grown.hidden(genome.shape) == distribution.hidden(genome.shape) + 3
     for inputs in rng.random((5, genome.shape.inputs)):
         assert after(inputs) == pytest.approx(before(inputs))
 
@@ -124,20 +122,9 @@ def test_cart_pole_is_learned_alike_in_any_units():
 
 def test_a_reward_that_luck_often_hides_gets_more_episodes():
     search = unconfirmed("FrozenLake-v1")
-    assert search.engine.repeats == 1
+    assert search.engine.proposer.repeats == 1
     search.run(steps=20_000)
-    assert search.engine.repeats > 2
-
-
-def test_senses_agree_with_numpy():
-    rows = np.random.default_rng(0).normal(size=(300, 3)) @ [[1, 1, 0], [0, 0.2, 0], [0, 0, 50]] + 9
-    senses = Senses.blank(3)
-    for episode in np.split(rows, [7, 120]):
-        senses.add(episode)
-    assert senses.scaling().centre == pytest.approx(rows.mean(0))
-    assert senses.scaling().unit == pytest.approx(rows.std(0))
-    shrunk = (1 - SHRINKAGE) * np.corrcoef(rows.T) + SHRINKAGE * np.eye(3)
-    assert senses.whitening() @ shrunk @ senses.whitening() == pytest.approx(np.eye(3))
+    assert search.engine.proposer.repeats > 2
 
 
 @pytest.mark.parametrize(
@@ -160,7 +147,7 @@ def test_a_full_grown_run_resumes_exactly():
 
     unbroken = search()
     whole = unbroken.run(2500)
-    assert unbroken.engine.repeats > 1 and len(whole.champion.nodes) == 2 + 3
+    assert unbroken.engine.proposer.repeats > 1 and len(whole.champion.nodes) == 2 + 3
     assert search(out="run").run(2201).evaluations == 2201
     assert search(out="run", workers=2).run(2500) == whole
 
@@ -182,7 +169,7 @@ def test_the_mean_moves_to_where_the_criterion_holds():
 
 
 @pytest.mark.parametrize(
-    "engine", [EvolutionStrategy(), SteadyState()], ids=["cloud", "population"]
+    "engine", [EvolutionStrategy(), SteadyState()], ids=["distribution", "population"]
 )
 def test_choosing_the_champion_takes_under_a_tenth_of_the_steps(engine):
     result = unconfirmed(Lottery(noise=0.1), engine=engine, record=True).run(steps=12_000)

@@ -74,7 +74,7 @@ def drift(live, generations):
     for _ in range(generations):
         born = 30 * live.generation + np.arange(1, 31)
         score = np.random.default_rng(live.generation).random(30)
-        live.breed(born, score, score, np.ones(30, bool))
+        live.breed(born, score, Verdict(score, np.ones(30, bool), follows_fitness=True))
     return live
 
 
@@ -191,7 +191,7 @@ def test_no_failure_is_a_parent():
     mixed = 0
     for snapshot in search.steps(900):
         viable = set(snapshot.pool.born[snapshot.pool.viable])
-        assert set(search.engine.state.parents.ravel()) - {0} <= viable or not viable
+        assert set(search.engine.proposer.state.parents.ravel()) - {0} <= viable or not viable
         mixed += 0 < len(viable) < 60
     assert mixed > 5
 

@@ -1,6 +1,5 @@
 """Ask and tell, restarts and descent."""
 
-import itertools
 import pickle
 
 import numpy as np
@@ -11,20 +10,28 @@ from helpers import SMALL_ENGINES, Homesick, Walk
 from search import (
     MCNS,
     STRATEGIES,
+    Batch,
     Blend,
+    Engine,
     Fitness,
+    Gaussian,
+    Genomes,
+    Grid,
+    Latest,
     MapElites,
+    Mutation,
     Noveleat,
     Novelty,
     Optimiser,
-    Pool,
+    Proposer,
     RandomSearch,
     RunDirectory,
     Search,
     SearchError,
+    Species,
     SteadyState,
+    Verdict,
 )  # fmt: skip
-from search.optimiser.judge import Judge
 
 SMALL = SteadyState(population=16, batch=8)
 
@@ -68,6 +75,10 @@ def test_a_users_strategy_is_loaded_into_a_fresh_one():
         (([0] * 8, None, [1] * 8), "MCNS needs a behaviour"),
         (([0] * 8, [[0, 0]] * 8), "MCNS needs viable"),
         (([0] * 8, [[0, 0, 0]] * 8, [1] * 8), "changed shape"),
+        (([0] * 8, [[0, 0]] * 8, [0.5] * 8), "viable must be true or false, not 0.5"),
+        (([0] * 8, [[0, 0]] * 8, [-1] * 8), "viable must be true or false, not -1"),
+        ((["1"] * 8, [[0, 0]] * 8, [1] * 8), "fitness must be numbers"),
+        (([1j] * 8, [[0, 0]] * 8, [1] * 8), "fitness must be numbers"),
         (([0] * 8, [[0, 0]] * 7 + [[0]], [1] * 8), "behaviour must be numbers"),
     ],
 )
@@ -93,16 +104,23 @@ def test_fitness_alone_is_enough_only_where_it_is():
                 optimiser.tell(range(16))
 
 
+def restarts_at(strategy, patience, size, batches):
+    """The numbers, from 1, of the batches that end an attempt. Each is (fitness, viable)."""
+    engine = SteadyState(population=size, patience=patience, patience_growth=1.4)
+    optimiser, numbers = Optimiser(1, 1, strategy, engine, seed=0), []
+    for number, (fitness, viable) in enumerate(batches, 1):
+        optimiser.ask()
+        optimiser.tell(np.full(size, fitness), np.arange(size), np.full(size, viable))
+        if optimiser.report()["restarts"] > len(numbers):
+            numbers.append(number)
+            assert not optimiser.report().get("archive")
+    return numbers
+
+
 @pytest.mark.parametrize("strategy", [Novelty(), Blend(), RandomSearch(), Homesick()])
 def test_every_strategy_restarts(strategy):
-    """After 100, 140 and 196 newcomers, in batches of 16. `Homesick` has its own restart at 96."""
-    judge, restarts = Judge(strategy, patience=100), []
-    for evaluations in range(1616, 2200, 16):
-        pool = Pool.of(np.arange(16) % 3, np.arange(16), evaluations=evaluations)
-        if judge(pool).restart is not None:
-            restarts.append(evaluations - 1600)
-            assert isinstance(strategy, RandomSearch) or not len(strategy.archive.points)
-    assert restarts == [112, 256, 464]
+    """After 100, 140 and 196 newcomers, in batches of 14."""
+    assert restarts_at(strategy, 100, 14, [(0, True)] * 35) == [8, 18, 32]
 
 
 @pytest.mark.parametrize("name", SMALL_ENGINES)
@@ -117,10 +135,8 @@ def test_every_engine_restarts(name):
 
 
 def test_a_population_is_kept_while_its_fitness_climbs():
-    judge = Judge(Fitness(), patience=50)
     heights = [*range(20), *[19] * 9]
-    restarts = [judge(Pool.of(np.full(10, height), np.zeros(10))).restart for height in heights]
-    assert [n for n, restart in enumerate(restarts) if restart is not None] == [24]
+    assert restarts_at(Fitness(), 50, 10, [(height, True) for height in heights]) == [25]
 
 
 def test_a_population_larger_than_the_patience_breeds():
@@ -133,12 +149,8 @@ def test_a_population_larger_than_the_patience_breeds():
 @pytest.mark.parametrize(("barren", "restart"), [(0, 6), (2, 8), (7, 14)])
 def test_viability_is_used_at_least_as_long_as_it_took_to_find(barren, restart):
     """Batches of 10 and a patience of 60. Nobody is viable in the first `barren` batches."""
-    judge = Judge(MCNS(), patience=60)
-    for batch in itertools.count(1):
-        pool = Pool.of(np.zeros(10), np.arange(10), viable=np.full(10, batch > barren))
-        if judge(pool).restart is not None:
-            break
-    assert batch == restart
+    batches = [(0, batch >= barren) for batch in range(restart)]
+    assert restarts_at(MCNS(), 60, 10, batches) == [restart]
 
 
 @pytest.mark.parametrize("engine", SMALL_ENGINES.values(), ids=SMALL_ENGINES)
@@ -174,3 +186,91 @@ def test_a_parent_is_whom_the_child_resembles():
     nearest = [1 + np.abs(np.array(founders) - child).sum(1).argmin() for child in children]
     assert turn(optimiser, 1).individuals["parent"][16:].tolist() == nearest
     assert not optimiser.individuals["mate"].any()
+
+
+def test_a_gaussian_feeds_a_grid():
+    engine = Engine(Gaussian(), Grid(bins=8, bounds=[(-4, 4), (-4, 4)]))
+    result = Search(Walk(), Fitness(), engine=engine, seed=0).run(1500)
+    assert result.details["coverage"] > 0.5
+
+
+@pytest.mark.parametrize("rule", [Species(), Grid(), Latest()], ids=repr)
+@pytest.mark.parametrize(
+    "proposer", [Mutation(population=16), Gaussian()], ids=["mutation", "gaussian"]
+)
+def test_any_pair_can_be_saved_and_goes_on(proposer, rule):
+    whole = turn(Optimiser(2, 2, Novelty(), Engine(proposer, rule, patience=90), seed=1), 3)
+    whole.save("saved.npz")
+    assert list(turn(Optimiser.load("saved.npz"), 9).ask()) == list(turn(whole, 9).ask())
+
+
+class Jitter(Proposer):
+    population = 16
+
+    def propose(self, pool, rule):
+        if pool is None:
+            size = 16, self.shape.outputs, 1 + self.shape.inputs
+            return Batch.of(Genomes.linear(self.rng.normal(0, 0.1, size)))
+        parents = pool.genomes[rule.parents(pool, 16)[:, 0]]
+        return Batch.of(parents.with_weights(self.rng.normal(parents.weights, 0.05)), parents)
+
+
+def test_a_users_proposer_climbs_and_resumes():
+    def search(out=None):
+        return Search(Walk(), Fitness(), engine=Engine(Jitter(), Species()), seed=0, out=out)
+
+    search("run").run(101)
+    assert search("run").run(800) == (whole := search().run(800))
+    assert whole.fitness > -0.1  # standing still scores -2.2
+
+
+def test_a_linear_genome_by_hand():
+    (genome,) = Genomes.linear([[[0.1, 0.2, -0.3], [0, 0, 1]]])
+    sums = np.array([0.1 + 0.2 * 2 - 0.3 * 0.5, 0.5])
+    assert genome.network()([2, 0.5]) == pytest.approx(1 / (1 + np.exp(-5 * sums)))
+
+
+class Doubled:
+    climbs = True
+
+    def judge(self, pool):
+        return Verdict(2 * pool.fitness, follows_fitness=True)
+
+
+class Renamed(Fitness):
+    pass
+
+
+@pytest.mark.parametrize("strategy", [Doubled(), Renamed()], ids=["doubled", "subclass"])
+@pytest.mark.parametrize("engine", [None, SteadyState(population=16, patience=100)])
+def test_whatever_follows_fitness_searches_as_fitness_does(strategy, engine):
+    ours, theirs = (
+        Search(Walk(0.1), each, engine=engine, seed=0).run(700) for each in (Fitness(), strategy)
+    )
+    assert ours == theirs
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"viable": [0.3] * 16}, "true or false"),
+        ({"score": ["1"] * 16}, "must be numbers"),
+        ({"score": [1] * 15}, "one score for each"),
+        ({"restart": True}, "one or more genomes"),
+    ],
+)
+def test_a_wrong_verdict_is_refused(change, message):
+    class Wrong:
+        def judge(self, pool):
+            return Verdict(pool.fitness)._replace(**change)
+
+    with pytest.raises(SearchError, match=message):
+        turn(Optimiser(2, 2, Wrong(), SMALL), 1)
+
+
+def test_an_optimiser_starts_from_given_genomes():
+    best = turn(Optimiser(2, 2, Fitness(), SMALL, seed=0), 3).best
+    best.save("best.json")
+    assert Optimiser(2, 2, Fitness(), start_from="best.json").ask()[0] == best
+    with pytest.raises(SearchError, match="2 inputs and 2 outputs"):
+        Optimiser(3, 2, Fitness(), start_from=best)

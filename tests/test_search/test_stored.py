@@ -20,46 +20,51 @@ from search import (
     Study,
     resume,
 )
-from search.optimiser.restarts import Attempt
+from search.optimiser.restarts import Progress
 
 STORED = ROOT / "tests/stored"
 RUNS = sorted(STORED.glob("*/run-*"))
 
 
-def went_on_to(path):
-    """The pool's fitness after 150 evaluations, under the release that stored the run."""
-    expected = json.loads((path.parent / "pool-fitness-at-150.json").read_text())[path.name]
-    return pytest.approx(expected, abs=1e-4)
-
-
 @pytest.mark.parametrize("path", RUNS, ids=lambda path: f"{path.parent.name}/{path.name}")
-def test_a_stored_run_goes_on_with_the_algorithm_that_it_began_with(path):
+def test_a_stored_run_opens_whole_and_goes_on(path):
     shutil.copytree(path, "run")
     stored = RunDirectory("run").result()
     assert len(RunDirectory("run").population().pool)
+    history, settings = RunDirectory("run").history(), RunDirectory("run").settings()["search"]
     result = resume("run")
     assert result.evaluations == stored["evaluations"]
     assert result.champion == Genome.load(path / "champion.json")
     assert result.fitness == pytest.approx(stored["fitness"], abs=3 * result.fitness_error + 1e-9)
-    assert resume("run", 150).pool.fitness == went_on_to(path)
+    later = resume("run", 150)
+    assert later.evaluations == 150
+    for name in ("evaluations", "mean_fitness"):  # but for the row that the stop added
+        assert later.history[name][: len(history[name]) - 1] == history[name][:-1]
+    assert RunDirectory("run").settings()["search"] == settings
+    shutil.copytree(path, "unbroken")
+    assert resume("unbroken", 150) == later
 
 
 def test_the_program_that_began_a_stored_run_continues_it():
-    shutil.copytree(path := STORED / "format-1/own-strategy", "run")
+    shutil.copytree(STORED / "format-1/own-strategy", "run")
 
     def search():
         engine = SteadyState(population=8, batch=4)
         return Search(Walk(0.1), Homesick(), engine=engine, seed=1, out="run")
 
-    search().run(70)
-    assert search().run(150).pool.fitness == went_on_to(path)
+    (resumed := search()).run(70)
+    assert resumed.engine.patience == 7000  # that release's default
+    assert resumed.strategy.visits.total() > 70 and len(resumed.strategy.favourites) == 2
+    assert search().run(150).evaluations == 150
+    with pytest.raises(SearchError, match="batch is 4"):
+        Search(Walk(0.1), Homesick(), engine=SteadyState(population=8, batch=2), seed=1, out="run")
 
 
 def test_a_field_that_is_renamed_without_a_migration_is_refused():
-    renamed = msgspec.defstruct("Attempt", [("arrivals", int, 0)], bases=Attempt.__bases__)
+    renamed = msgspec.defstruct("Progress", [("arrivals", int, 0)], bases=Progress.__bases__)
     stored = RunDirectory(STORED / "format-1/run-restarts").checkpoint()
-    stored.states["attempt"] = stored.states["restarts"]["attempt"]
-    assert stored.read("attempt", Attempt).newcomers == 70
+    stored.states["attempt"] = stored.states["optimiser"]["progress"]
+    assert stored.read("attempt", Progress).newcomers == 70
     with pytest.raises(SearchError, match="unknown field `newcomers`"):
         stored.read("attempt", renamed)
 
@@ -68,6 +73,8 @@ def test_the_stored_sweep_and_optimiser_still_open():
     assert [run["evaluations"] for run in Study.load(STORED / "format-2/study").runs] == [20, 20]
     optimiser = Optimiser.load(STORED / "format-2/optimiser.npz")
     assert (optimiser.evaluations, optimiser.best_fitness, len(optimiser.ask())) == (4, 4, 4)
+    optimiser.tell([5, 0, 0, 0], range(4))
+    assert (optimiser.evaluations, optimiser.best_fitness, len(optimiser.pool)) == (8, 5, 4)
 
 
 def test_the_stored_study_and_maze_still_open():

@@ -125,8 +125,8 @@ def test_at_the_switch_the_population_is_made_anew(engine):
     steps = search.steps(5000)
     switch = next(s for s in steps if search.strategy._state.switched_at)
     if isinstance(search.engine, Generational):
-        old = {kind.created for kind in search.engine.live.species.species.values()}
-        assert old == {search.engine.live.generation}
+        old = {kind.created for kind in search.engine.proposer.live.species.species.values()}
+        assert old == {search.engine.proposer.live.generation}
     elif isinstance(search.engine, SteadyState):
         assert search.engine.report()["species"] == 0
     after = next(steps)

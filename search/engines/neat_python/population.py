@@ -1,4 +1,4 @@
-"""The live neat-python population that `Generational` keeps."""
+"""The live neat-python population that `NeatPython` keeps."""
 
 import contextlib
 import gc
@@ -14,7 +14,7 @@ from search.engines.neat_python.stream import STREAM, continuing, on_stream
 from search.genomes.batch import Genomes
 from search.genomes.genes import BIAS
 from search.genomes.neat_format import shape_of, tabulate
-from search.pool import Restart
+from search.pool import Restart, Verdict
 
 ROUNDING = 1e-7  # more than scaling a weight and scaling it back can change it by
 
@@ -71,16 +71,13 @@ class Population:
         with self._breeding() as breeding:
             self._install(breeding.reseed(order), born)
 
-    def breed(
-        self, born: np.ndarray, fitness: np.ndarray, score: np.ndarray, viable: np.ndarray
-    ) -> None:
+    def breed(self, born: np.ndarray, fitness: np.ndarray, verdict: Verdict) -> None:
         """Replace the members, whose columns these are, with the next generation."""
         genomes = list(self.members.values())
         for genome, value in zip(genomes, fitness.tolist(), strict=True):
             genome.fitness = value
-        objective = np.array_equal(score, fitness)
         with self._breeding() as breeding:
-            self._install(breeding.breed(genomes, self.generation, score, viable, objective), born)
+            self._install(breeding.breed(genomes, self.generation, verdict), born)
             del genomes  # before the collector wakes
         self.generation += 1
 

@@ -17,7 +17,8 @@ import numpy as np
 from search.errors import SearchError
 from search.genomes.batch import Genomes
 from search.genomes.neat_format import to_neat
-from search.pool import Restart
+from search.pool import Restart, Verdict
+from search.robust import without_outliers
 
 TIE_BREAK = 1e-9
 Members = dict[int, neat.DefaultGenome]
@@ -53,15 +54,12 @@ class Breeding:
         self.reproduction._adjust_spawn_exact = spawn_exactly
 
     def breed(
-        self,
-        genomes: Sequence[neat.DefaultGenome],
-        generation: int,
-        score: np.ndarray,
-        viable: np.ndarray,
-        objective: bool,
+        self, genomes: Sequence[neat.DefaultGenome], generation: int, verdict: Verdict
     ) -> Generation:
-        """The next generation. `objective` says that the score is each genome's `fitness`."""
-        self._drop_stagnant(generation, objective)
+        """The next generation."""
+        self._drop_stagnant(generation, verdict.follows_fitness)
+        score, viable = np.maximum(verdict.score, without_outliers(verdict.score)), verdict.viable
+        assert viable is not None
         if viable.any():
             self._drop_failures({genome.key for genome in itertools.compress(genomes, viable)})
         else:
@@ -137,10 +135,10 @@ class Breeding:
             _assign(genomes, fitness)
             self.reproduction.stagnation = stagnation
 
-    def _drop_stagnant(self, generation: int, objective: bool) -> None:
+    def _drop_stagnant(self, generation: int, follows_fitness: bool) -> None:
         """The update also gives each species the fitness that reporters show."""
         *others, _best = self.reproduction.stagnation.update(self.species, generation)
-        if not objective:  # then a fitness that stops rising means nothing
+        if not follows_fitness:  # then a fitness that stops rising means nothing
             for kind in self.species.species.values():
                 kind.fitness_history.clear()
             return

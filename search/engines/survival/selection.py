@@ -14,7 +14,7 @@ ACROSS_SPECIES = 0.001
 Survivors = tuple[np.ndarray, np.ndarray, tuple[np.ndarray, ...]]
 
 
-class Kin(NamedTuple):
+class Members(NamedTuple):
     """The viable members of species k are `rows[firsts[k]:ends[k]]`, by rising score."""
 
     rows: np.ndarray
@@ -28,7 +28,7 @@ def cull(
     """Remove failures, oldest first; then, one at a time, the lowest score / species size.
 
     Scores are first raised until no viable one is negative. Returns the surviving rows, their
-    scores, and the fields of their `Species`.
+    scores, and the fields of their `Ranking`.
     """
     score, keys = _raise(score, viable)
     keys.sort()
@@ -73,9 +73,9 @@ def _cull(
     for row in range(len(score)):
         dead[row] = surplus > 0 and not viable[row]
         surplus -= dead[row]
-    kin = Kin(empty(len(score), np.int64), empty(count, np.int64), zeros(count, np.int64))
-    _group(kin, species, viable, keys)
-    _remove_weakest(kin, score, surplus, dead, empty(count, np.float64))
+    members = Members(empty(len(score), np.int64), empty(count, np.int64), zeros(count, np.int64))
+    _group(members, species, viable, keys)
+    _remove_weakest(members, score, surplus, dead, empty(count, np.float64))
     survivors, places, size = empty(len(score), np.int64), empty(len(score), np.int64), 0
     for row in range(len(score)):
         survivors[size], places[row] = row, size
@@ -85,7 +85,7 @@ def _cull(
         zeros(count + 1, np.int64),
         empty(count, np.float64),
     )
-    living = _rank(kin, score, places, ranked, limits, wheel)
+    living = _rank(members, score, places, ranked, limits, wheel)
     kinds = empty(size, np.int64)
     for place in range(size):
         kinds[place], score[place] = species[survivors[place]], score[survivors[place]]
@@ -94,9 +94,9 @@ def _cull(
 
 
 @inlined
-def _group(kin: Kin, species: np.ndarray, viable: np.ndarray, keys: np.ndarray) -> None:
-    """Fill in `kin`, whose `ends` are 0."""
-    rows, firsts, ends = kin
+def _group(members: Members, species: np.ndarray, viable: np.ndarray, keys: np.ndarray) -> None:
+    """Fill in `members`, whose `ends` are 0."""
+    rows, firsts, ends = members
     for row in range(len(species)):
         ends[species[row]] += viable[row]
     first = 0
@@ -112,23 +112,23 @@ def _group(kin: Kin, species: np.ndarray, viable: np.ndarray, keys: np.ndarray) 
 
 @inlined
 def _remove_weakest(
-    kin: Kin, score: np.ndarray, surplus: int, dead: np.ndarray, weakest: np.ndarray
+    members: Members, score: np.ndarray, surplus: int, dead: np.ndarray, weakest: np.ndarray
 ) -> None:
     for kind in range(len(weakest)):
-        weakest[kind] = _weakest(kin, kind, score)
+        weakest[kind] = _weakest(members, kind, score)
     for _ in range(surplus):
         loser, least = 0, np.inf
         for kind in range(len(weakest)):
             if weakest[kind] < least:
                 loser, least = kind, weakest[kind]
-        dead[kin.rows[kin.firsts[loser]]] = True
-        kin.firsts[loser] += 1
-        weakest[loser] = _weakest(kin, loser, score)
+        dead[members.rows[members.firsts[loser]]] = True
+        members.firsts[loser] += 1
+        weakest[loser] = _weakest(members, loser, score)
 
 
 @inlined
 def _rank(
-    kin: Kin,
+    members: Members,
     score: np.ndarray,
     places: np.ndarray,
     ranked: np.ndarray,
@@ -137,8 +137,8 @@ def _rank(
 ) -> int:
     """Fill in the last three for the species that live on, and return how many those are."""
     living, summed = 0, 0.0
-    for kind in range(len(kin.firsts)):
-        rows, mean = window(kin.rows, kin.firsts[kind], kin.ends[kind]), 0.0
+    for kind in range(len(members.firsts)):
+        rows, mean = window(members.rows, members.firsts[kind], members.ends[kind]), 0.0
         for rank in range(len(rows)):
             ranked[limits[living] + rank] = places[rows[rank]]
             mean += score[rows[rank]] / len(rows)
@@ -150,10 +150,10 @@ def _rank(
 
 
 @inlined
-def _weakest(kin: Kin, kind: int, score: np.ndarray) -> float:
-    size = kin.ends[kind] - kin.firsts[kind]
+def _weakest(members: Members, kind: int, score: np.ndarray) -> float:
+    size = members.ends[kind] - members.firsts[kind]
     # The last term breaks ties at 0 against the largest species.
-    return (score[kin.rows[kin.firsts[kind]]] + 1e-300) / size if size else np.inf
+    return (score[members.rows[members.firsts[kind]]] + 1e-300) / size if size else np.inf
 
 
 @compiled

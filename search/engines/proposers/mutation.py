@@ -1,4 +1,4 @@
-"""What `SteadyState` and `MapElites` share: NEAT's settings, founders and children."""
+"""The proposer that breeds by NEAT's crossover and mutations."""
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
@@ -9,13 +9,20 @@ import numpy as np
 from msgspec import Meta
 
 from search.compiled.draws import address_of
-from search.engines.base import MAX_POPULATION, Engine, Population, check_first_population
-from search.engines.variation import NEXT_NODE, RATES, USED, breed
-from search.errors import SearchError, check_count
+from search.engines.engine import (
+    MAX_POPULATION,
+    Population,
+    Proposer,
+    Survival,
+    check_first_population,
+    check_recurrent,
+)
+from search.engines.proposers.variation import NEXT_NODE, RATES, USED, breed
+from search.errors import check_count
 from search.genomes.batch import Genomes
 from search.genomes.genes import BIAS, GENE, MAX_GENES, Shape
-from search.parts import Count, Share, State, settings
-from search.pool import Brood, Pool, Restart
+from search.parts import Count, Part, Share, State, settings
+from search.pool import Batch, Pool, Restart
 
 LEAST_BATCH = 64
 
@@ -23,22 +30,15 @@ Weight = Annotated[float, Meta(ge=0, le=1e6)]
 InputNumbers = Annotated[Sequence[Count], Meta(max_length=MAX_GENES)]
 
 
-def no_numbers() -> np.ndarray:
-    return np.empty(0)
-
-
-class BreederState(State):
-    rng: np.random.Generator
+class MutationState(State):
     ledger: np.ndarray
     """The node that each split of a link gave."""
     order: Restart = msgspec.field(default_factory=Restart)
-    score: np.ndarray = msgspec.field(default_factory=no_numbers)
-    """Each living member's."""
 
 
 @settings
-class Breeder(Engine):
-    """The settings that `SteadyState` and `MapElites` share.
+class MutationSettings(Part):
+    """The settings of `Mutation`, and of the engines that use it.
 
     Attributes:
         population: how many there are at first and, under `SteadyState`, always.
@@ -74,62 +74,61 @@ class Breeder(Engine):
     start_weight: Weight = 0.5
     retest: Annotated[float, Meta(ge=0, lt=1)] = 0.25
 
-    overlapping = True
+
+@settings
+class Mutation(MutationSettings, Proposer):
+    """Breeds the parents that the rule of survival picks, by NEAT's crossover and mutations."""
 
     def start(self, shape: Shape, rng: np.random.Generator) -> int:
         for number in self._first_inputs(Restart()) or ():
             check_count("each of start_inputs", number, 0, shape.inputs - 1)
         check_first_population(shape, self.population)
         quarter = -(-self.population // 64) * 16
-        self._shape = shape
         self._batch = self.batch or min(max(quarter, LEAST_BATCH), self.population)
         self._rates = np.array([tuple(vars(self)[name] for name in RATES.names or ())], RATES)
-        self.state = BreederState(rng, ledger=np.array([[1, shape.outputs + 1]]))
-        return self.population
+        self.state = MutationState(ledger=np.array([[1, shape.outputs + 1]]))
+        return super().start(shape, rng)
 
     def restart(self, order: Restart) -> None:
+        check_recurrent(order.genomes)
         self.state.order = order
         if order.genomes is not None:
-            if order.genomes.shape.feed_forward:
-                raise SearchError("a feed-forward genome can seed only the neat-python engine")
             highest = int(order.genomes.compact().genes["target"].max())
             ledger = self.state.ledger
             ledger[0, NEXT_NODE] = max(ledger[0, NEXT_NODE], highest + 1)
 
-    def ask(self, pool: Pool | None) -> Brood:
+    def propose(self, pool: Pool | None, rule: Survival) -> Batch:
         if pool is None:
             return self._first_population(self.state.order)
-        if not (pool.facts.noisy and self.retest):
-            return self._children(pool.genomes, self._couples(pool, self._batch), self._rates)
+        if not (pool.facts.noisy and self.retest and rule.overlapping):
+            return self.breed(pool.genomes, rule.parents(pool, self._batch))
         doubtful = self._doubtful(pool)
-        couples = self._couples(pool, max(self._batch - len(doubtful), 1))
-        children = self._children(pool.genomes, couples, self._rates)
-        return Brood(children.genomes + pool.genomes[doubtful], children.parents)
-
-    def _couples(self, pool: Pool, count: int) -> np.ndarray:
-        """Shape (count, 2): the rows of each child's better parent, then of its other."""
-        raise NotImplementedError
+        children = self.breed(pool.genomes, rule.parents(pool, max(self._batch - len(doubtful), 1)))
+        return Batch(children.genomes + pool.genomes[doubtful], children.parents)
 
     def _doubtful(self, pool: Pool) -> np.ndarray:
         """The members whose high scores rest on the fewest evaluations."""
-        rank = self.state.score.argsort(kind="stable").argsort()
-        count = int(self.retest * self._batch + self.state.rng.random())
+        rank = pool.score.argsort(kind="stable").argsort()
+        count = int(self.retest * self._batch + self.rng.random())
         return np.argsort(-(rank + 1) / pool.plays, kind="stable")[:count]
 
-    def _first_population(self, order: Restart) -> Brood:
+    def _first_population(self, order: Restart) -> Batch:
         seeds = order.genomes
         if seeds is None:
-            return Brood.founding(self._founders(self._first_inputs(order)))
-        couples = self.state.rng.integers(len(seeds), size=(self.population - len(seeds), 2))
+            return Batch.of(self._founders(self._first_inputs(order)))
+        couples = self.rng.integers(len(seeds), size=(self.population - len(seeds), 2))
         rates = self._rates.copy()
         rates["add_node"] = self.add_node if order.add_node is None else order.add_node
         rates["add_link"] = self.add_link if order.add_link is None else order.add_link
-        children = self._children(seeds, couples, rates)
-        copied = np.column_stack((seeds.born, np.zeros_like(seeds.born)))
-        return Brood(seeds + children.genomes, np.concatenate((copied, children.parents)))
+        children = self.breed(seeds, couples, rates)
+        copied = Batch.of(seeds, parents=seeds).parents
+        return Batch(seeds + children.genomes, np.concatenate((copied, children.parents)))
 
-    def _children(self, parents: Genomes, couples: np.ndarray, rates: np.ndarray) -> Brood:
-        state, (inputs, outputs, _) = self.state, self._shape
+    def breed(
+        self, parents: Genomes, couples: np.ndarray, rates: np.ndarray | None = None
+    ) -> Batch:
+        """A child for each pair of rows in `couples`."""
+        state, (inputs, outputs, _) = self.state, self.shape
         if len(state.ledger) < state.ledger[0, USED] + len(couples):
             room = np.zeros((len(state.ledger) + len(couples), 2), np.int64)
             state.ledger = np.concatenate((state.ledger, room))
@@ -140,17 +139,17 @@ class Breeder(Engine):
             couples,
             inputs,
             outputs,
-            rates,
+            self._rates if rates is None else rates,
             state.ledger,
-            address_of(state.rng),
+            address_of(self.rng),
         )
-        return Brood(Genomes(genes, spans, self._shape), descent)
+        return Batch(Genomes(genes, spans, self.shape), descent)
 
     def _first_inputs(self, order: Restart) -> Sequence[int] | None:
         return order.inputs if isinstance(self.start_inputs, str) else self.start_inputs
 
     def _founders(self, chosen: Sequence[int] | None) -> Genomes:
-        inputs, outputs, _ = self._shape
+        inputs, outputs, _ = self.shape
         joined = range(inputs) if chosen is None else sorted(set(chosen))
         sources, hidden = [BIAS, *(-1 - number for number in reversed(joined))], outputs
         if self.start_genome == "direct":
@@ -159,5 +158,5 @@ class Breeder(Engine):
             links = [(hidden, output) for output in range(outputs)]
             links += [(source, hidden) for source in sources]
         genes = np.tile(np.array([(*link, 0, True) for link in links], GENE), (self.population, 1))
-        genes["value"] = self.state.rng.uniform(-self.start_weight, self.start_weight, genes.shape)
-        return Genomes.of(list(genes), self._shape)
+        genes["value"] = self.rng.uniform(-self.start_weight, self.start_weight, genes.shape)
+        return Genomes.of(list(genes), self.shape)

@@ -4,20 +4,21 @@ from typing import Any, Literal
 
 import numpy as np
 
-from search.engines import base
+from search.engines.engine import MAX_POPULATION, Proposer, Survival
+from search.engines.engine import Population as Size
 from search.engines.neat_python.genes import GENOMES
 from search.engines.neat_python.population import Population
 from search.engines.neat_python.state import NeatState, capture, restore
 from search.errors import SearchError, check_count
 from search.genomes.genes import Shape
 from search.genomes.neat_config import build_config, check_first_population, config_text
-from search.parts import settings
-from search.pool import Brood, Pool, Restart
+from search.parts import Part, settings
+from search.pool import Batch, Pool, Restart, Verdict
 
 
 @settings
-class Generational(base.Engine):
-    """Generational NEAT: neat-python breeds a whole new population from the last.
+class NeatPythonSettings(Part):
+    """The settings of `NeatPython` and `Generational`.
 
     Attributes:
         config: a neat-python config file or `neat.Config`; the default is ours.
@@ -28,19 +29,22 @@ class Generational(base.Engine):
     """
 
     config: Any = None
-    population: base.Population | None = None
+    population: Size | None = None
     crossover: Literal["fitter", "stock"] = "fitter"
-
-    overlapping = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.config is not None:
             vars(self)["config"] = config_text(self.config)  # so that a run keeps its own copy
 
+
+@settings
+class NeatPython(NeatPythonSettings, Proposer):
+    """neat-python breeds each whole generation from the last, with species of its own."""
+
     def start(self, shape: Shape, rng: np.random.Generator) -> int:
         config = build_config(self.config, shape, self.population)
-        check_count("pop_size", config.pop_size, 2, base.MAX_POPULATION)
+        check_count("pop_size", config.pop_size, 2, MAX_POPULATION)
         check_first_population(config)
         self.live = Population(config, GENOMES[self.crossover], int(rng.integers(2**63)))
         return config.pop_size
@@ -53,15 +57,15 @@ class Generational(base.Engine):
             network.feed_forward = seeds.shape.feed_forward
         self.live.reseed(order, seeds.born if seeds else np.empty(0, np.int64))
 
-    def ask(self, pool: Pool | None) -> Brood:
+    def propose(self, pool: Pool | None, rule: Survival) -> Batch:
         if not self.live.members:
             self.restart(Restart())
-        return Brood(self.live.genomes, self.live.parents)
+        return Batch(self.live.genomes, self.live.parents)
 
-    def tell(self, pool: Pool, score: np.ndarray, viable: np.ndarray) -> np.ndarray:
-        self.live.follow(pool.genomes)
-        self.live.breed(pool.born, pool.fitness, score, viable)
-        return np.arange(len(pool))
+    def learn(self, pool: Pool, verdict: Verdict) -> None:
+        rows = np.flatnonzero(pool.new)
+        self.live.follow(pool.genomes if pool.new.all() else pool.genomes[rows])
+        self.live.breed(pool.born[rows], pool.fitness[rows], verdict.take(rows))
 
     def report(self) -> dict[str, float]:
         return {"species": len(self.live.species.species)}

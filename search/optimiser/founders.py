@@ -1,4 +1,4 @@
-"""The genomes that seed a first population."""
+"""The genomes that `start_from` names."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,8 @@ from search.errors import SearchError
 from search.files import PathLike
 from search.genomes.batch import Genomes
 from search.genomes.genome import Genome
-from search.runs.directory import CHAMPION
+
+CHAMPION = "champion.json"  # in a run directory
 
 Seeds = Genome | Genomes | PathLike | Sequence[Genome | PathLike]
 

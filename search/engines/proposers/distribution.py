@@ -1,4 +1,4 @@
-"""A Gaussian cloud of networks that share one topology, and how that topology grows."""
+"""A Gaussian distribution over networks that share one topology, and how that topology grows."""
 
 import math
 
@@ -14,30 +14,30 @@ SLOPE = 2.5  # of neat-python's tanh, and of its sigmoid as an action
 BIAS_SPREAD = 1.15  # beside a weight's, over the square root of the inputs
 BIAS_DECAY = 8  # times a weight's
 FIRST_SIZE = {TANH: 0.3 / SLOPE, ABS: 1.5}
-"""The typical sum into a new node: a memory begins nearly linear, and a fold well bent."""
+"""The typical sum into a new node: a memory begins nearly linear, and an `abs` node well bent."""
 
 
-class Cloud(State):
+class Distribution(State):
     genes: np.ndarray
     """The mean network."""
     spread: np.ndarray
     """Each gene's standard deviation at a step size of 1. It is 0 for those that stay fixed."""
 
     @staticmethod
-    def around(genes: np.ndarray, shape: Shape) -> "Cloud":
+    def around(genes: np.ndarray, shape: Shape) -> "Distribution":
         genes = genes[np.lexsort((genes["source"], genes["target"]))]
         source, target = genes["source"], genes["target"]
-        folds = target[(source == ACTIVATION) & (genes["value"] == ABS)]
-        spread = np.where(np.isin(target, folds), 1, 1 / SLOPE)
+        absolute = target[(source == ACTIVATION) & (genes["value"] == ABS)]
+        spread = np.where(np.isin(target, absolute), 1, 1 / SLOPE)
         spread[source == BIAS] *= BIAS_SPREAD / math.sqrt(shape.inputs)
-        return Cloud(genes, spread * (genes["enabled"] & (source >= BIAS)))
+        return Distribution(genes, spread * (genes["enabled"] & (source >= BIAS)))
 
     @staticmethod
-    def minimal(shape: Shape) -> "Cloud":
+    def minimal(shape: Shape) -> "Distribution":
         """Every input joined to every output, with weights of 0."""
-        silence = np.zeros(shape.inputs)
-        nodes = [_node(output, SIGMOID, 0.0, silence) for output in range(shape.outputs)]
-        return Cloud.around(np.concatenate(nodes), shape)
+        weights = np.zeros(shape.inputs)
+        nodes = [_node(output, SIGMOID, 0.0, weights) for output in range(shape.outputs)]
+        return Distribution.around(np.concatenate(nodes), shape)
 
     def networks(self, offsets: np.ndarray, shape: Shape) -> Genomes:
         """A network for each row of `offsets`, which has a column for each gene."""
@@ -56,30 +56,20 @@ class Cloud(State):
         directions[:, free] = drawn
         return directions
 
-    def whitened(self, directions: np.ndarray, whitening: np.ndarray) -> np.ndarray:
-        """Stretched so that a small difference between two like inputs is explored as well."""
-        source = self.genes["source"]
-        links = np.flatnonzero((source > BIAS) & (source < 0))
-        targets, node = np.unique(self.genes["target"][links], return_inverse=True)
-        column = -1 - source[links]
-        weights = np.zeros((len(directions), len(targets), len(whitening)))
-        weights[:, node, column] = directions[:, links]
-        stretched = directions.copy()
-        stretched[:, links] = (weights @ whitening)[:, node, column]
-        return stretched
-
-    def moved(self, offset: np.ndarray, decay: float) -> "Cloud":
+    def moved(self, offset: np.ndarray, decay: float) -> "Distribution":
         genes = self.genes.copy()
         genes["value"] += offset * self.spread
         fading = np.where(genes["source"] == BIAS, BIAS_DECAY, 1) * (self.spread > 0)
         genes["value"] *= (1 - decay) ** fading
-        return Cloud(genes, self.spread)
+        return Distribution(genes, self.spread)
 
     def hidden(self, shape: Shape) -> int:
         targets = self.genes["target"]
         return len(np.unique(targets[targets >= shape.outputs]))
 
-    def grown(self, activations: list[int], shape: Shape, rng: np.random.Generator) -> "Cloud":
+    def grown(
+        self, activations: list[int], shape: Shape, rng: np.random.Generator
+    ) -> "Distribution":
         """With more hidden nodes, and a loop on each output. The mean network acts as before."""
         first = max(int(self.genes["target"].max()) + 1, shape.outputs)
         outputs = range(shape.outputs)
@@ -94,7 +84,7 @@ class Cloud(State):
                 links.append((node, node))
         present = set(self.genes[["source", "target"]].tolist())
         parts.append(np.array([(*link, 0, True) for link in links if link not in present], GENE))
-        return Cloud.around(np.concatenate(parts), shape)
+        return Distribution.around(np.concatenate(parts), shape)
 
 
 def _node(node: int, activation: int, bias: float, weights: np.ndarray) -> np.ndarray:

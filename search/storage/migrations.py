@@ -1,32 +1,28 @@
-"""Runs of format 1, which go on with the algorithm that they began with."""
+"""What earlier releases stored, turned into today's format. Nothing else knows of old formats."""
 
-import dataclasses
 from typing import Any
 
 import numpy as np
 
-from search.engines.base import Engine
+from search.engines import ENGINES
 from search.engines.neat_python.state import from_format_1
 from search.genomes.genes import GENE
 from search.genomes.record import uncentred
 from search.storage import catalogue
-from search.storage.checkpoint import Checkpoint
+from search.storage.checkpoint import FORMAT, Checkpoint
 from search.storage.codec import Codec
+from search.strategies import STRATEGIES
 
 Plain = dict[str, Any]
 
-FIRST_FORMAT = "first_format"
-"""In the settings of a search that began in an older format."""
-
-# The settings that format 1 lacked, or whose default has changed, with their values then.
+# The settings that format 1 lacked, with the values that it ran under.
 ENGINE = {"patience": 0, "patience_growth": 1.4, "scale_inputs": False}
-BREEDER = ENGINE | {"retest": 0.0, "start_inputs": None}
+MUTATION = ENGINE | {"retest": 0.0, "start_inputs": None}
 RAN_UNDER: dict[str, Plain] = {
-    "steady-state": BREEDER | {"patience": 7000},
-    "map-elites": BREEDER,
+    "steady-state": MUTATION,
+    "map-elites": MUTATION,
     "neat-python": ENGINE | {"crossover": "stock"},
 }
-RESTARTING = ("novelty", "mcns", "progressive-mcns")
 STRATEGY_STATES = {  # by the attribute that marks each
     "mean_novelty": ("archive", "schedule", "mean_novelty"),
     "early_best": ("bar", "early_best", "buffer", "switched_at"),
@@ -35,56 +31,89 @@ STRATEGY_STATES = {  # by the attribute that marks each
 RECORDS = ("Facts", "Genome", "Genomes", "Outcomes", "Pool", "Restart", "Shape")
 
 
-def upgrade_search(stored: Plain) -> Plain:
-    """The settings of a search, in today's form."""
-    upgraded: Plain = {"fitness": None, "record": False, FIRST_FORMAT: 1} | stored
-    if isinstance(engine := stored.get("engine"), dict):
-        upgraded["engine"] = engine | RAN_UNDER.get(str(engine.get("name")), {}) | engine
-        upgraded["engine"] |= _no_restarts(stored)
-    return upgraded
+def upgrade_search(stored: Plain, version: int) -> Plain:
+    """The settings of a search. One that it lacks gets today's default."""
+    search: Plain = {"fitness": None, "record": False, catalogue.OLDER_DEFAULTS: True} | stored
+    search.pop("first_format", None)
+    for what, kinds in (("strategy", STRATEGIES), ("engine", ENGINES)):
+        if (
+            isinstance(table := search.get(what), dict)
+            and (name := str(table.get("name"))) in kinds
+        ):
+            lacking = RAN_UNDER.get(name, {}) if version == 1 else {}
+            search[what] = (
+                table | catalogue.describe(catalogue.defaults(kinds[name])) | lacking | table
+            )
+    return search
 
 
-def _no_restarts(stored: Plain) -> Plain:
-    """The patience reached only three of our strategies."""
-    strategy = stored.get("strategy")
-    ours = isinstance(strategy, dict) and "name" in strategy and "name" in stored["engine"]
-    return {"patience": 0} if ours and stored["strategy"]["name"] not in RESTARTING else {}
+def upgrade_checkpoint(stored: Checkpoint, settings: Plain) -> None:
+    """The states of a search or an optimiser that has these settings."""
+    with stored.checking():
+        if stored.format == 1:
+            _from_format_1(stored, settings)
+        if stored.format < FORMAT:
+            _from_format_2(stored.states, stored.codec)
 
 
-def engine_of(stored: Plain, given: Engine | None) -> Engine | None:
-    """What the program that began an old run means by its engine: the defaults of that time."""
-    if FIRST_FORMAT not in stored or stored["engine"].get("name") not in RAN_UNDER:
-        return given
-    name = stored["engine"]["name"]
-    engine = catalogue.build("engine", {"name": "steady-state"}) if given is None else given
-    if catalogue.NAMES.get(type(engine)) != name:
-        return engine
-    defaults = {field.name: field.default for field in dataclasses.fields(engine)}
-    then = {
-        key: old
-        for key, old in RAN_UNDER[name].items()
-        if vars(engine)[key] == defaults[key] and stored["engine"].get(key, old) == old
+def _from_format_2(states: Plain, codec: Codec) -> None:
+    """An engine was one part, restarts were another, and a search measured the inputs."""
+    optimiser, restarts, engine = states["optimiser"], states.pop("restarts"), states["engine"]
+    _upgrade_records(states, codec)
+    optimiser.pop("uncentred", None)
+    optimiser |= {"restarts": restarts["count"], "progress": restarts["attempt"]}
+    score = engine.pop("score", None)
+    if (
+        optimiser["pool"]
+        and score
+        and _length(score, codec) == _length(optimiser["pool"]["born"], codec)
+    ):
+        optimiser["pool"]["score"] = score
+    states["engine"] = {"rng": engine.pop("rng", optimiser["rng"])}
+    states["proposer"], states["survival"] = engine, {}
+    if "cloud" in engine:
+        engine["distribution"] = engine.pop("cloud")
+    elif "ledger" in engine:
+        states["proposer"] = {name: engine.pop(name) for name in ("ledger", "order")}
+        states["survival"] = engine
+        if species := engine.pop("species", None):
+            engine["ranking"] = {"score": score, "species": species.pop("of_members"), **species}
+    if loop := states.get("loop"):
+        history = loop["history"]
+        history["points"] = {
+            "rows": codec.encode(np.array(history["points"], float).reshape(-1, 3))
+        }
+        loop.pop("watching", None)
+        if senses := loop.pop("senses", None):
+            optimiser["statistics"] = _statistics(senses, loop["searched_steps"], codec)
+
+
+def _upgrade_records(plain: Any, codec: Codec) -> None:
+    """Wherever they are, a user's strategy included."""
+    if isinstance(plain, dict) and {"whitening", "first_inputs"} <= plain.keys():
+        del plain["whitening"]
+    if isinstance(plain, dict) and {"plays", "born", "facts"} <= plain.keys():
+        plain["score"] = codec.encode(np.zeros(_length(plain["born"], codec)))
+    if isinstance(plain, dict | list):
+        for part in plain.values() if isinstance(plain, dict) else plain:
+            _upgrade_records(part, codec)
+
+
+def _statistics(old: Plain, steps: int, codec: Codec) -> Plain:
+    deviation = np.sqrt(codec.arrays[old["squares"]] / old["count"])
+    return {name: old[name] for name in ("count", "mean", "low", "high")} | {
+        "deviation": codec.encode(deviation),
+        "precision": codec.encode(np.zeros_like(deviation)),
+        "steps": steps,
+        "due": old["next_watch"],
     }
-    return dataclasses.replace(engine, **(then | _no_restarts(stored)))
 
 
-def comparable(stored: Any, given: Any) -> tuple[Any, Any]:
-    """Two searches' settings, without what format 1 did not record."""
-    if not isinstance(stored, dict) or FIRST_FORMAT not in stored:
-        return stored, given
-    if "engine" in given and given["engine"] is None:
-        given = given | {"engine": catalogue.describe(engine_of(stored, None))}
-    return stored, _as_recorded(stored, given) | {FIRST_FORMAT: stored[FIRST_FORMAT]}
+def _length(key: str, codec: Codec) -> int:
+    return len(codec.arrays[key])
 
 
-def _as_recorded(stored: Any, given: Any) -> Any:
-    if not (isinstance(stored, dict) and isinstance(given, dict)):
-        return given
-    unrecorded = given.keys() - stored.keys() if catalogue.OWN_CODE in stored else {"exact"}
-    return {k: _as_recorded(stored.get(k), v) for k, v in given.items() if k not in unrecorded}
-
-
-def upgrade_checkpoint(stored: Checkpoint, search: Plain) -> None:
+def _from_format_1(stored: Checkpoint, search: Plain) -> None:
     """Format 1 was the attributes of the loop and of all that it held."""
     codec = stored.codec
     for key, array in codec.arrays.items():
@@ -93,10 +122,9 @@ def upgrade_checkpoint(stored: Checkpoint, search: Plain) -> None:
     packed_strategy, packed_engine = packed.pop("strategy"), packed.pop("engine")
     old, engine = _plain(["object", packed], codec), _plain(packed_engine, codec)
     strategy = _plain(packed_strategy, codec)
-    restarting = search["strategy"].get("name") in RESTARTING or strategy.get("restarts", 0) > 0
     stored.states = {
         "optimiser": _optimiser(old, engine, codec),
-        "restarts": _restarts(strategy, engine.get("patience", 0) if restarting else 0, old),
+        "restarts": _restarts(strategy, old),
         "strategy": _strategy(packed_strategy, "name" in search["strategy"], codec),
         "engine": _engine(engine, old, codec),
         "loop": _loop(old, codec),
@@ -122,14 +150,13 @@ def _optimiser(old: Plain, engine: Plain, codec: Codec) -> Plain:
         "founders": order["genomes"],
         "order": order if old["restarted"] else None,
         "asked": asked,
-        "uncentred": True,
     }
 
 
-def _restarts(strategy: Plain, patience: int, old: Plain) -> Plain:
+def _restarts(strategy: Plain, old: Plain) -> Plain:
     waited, barren = strategy.get("measured", 0), strategy.get("searched", 0)
     attempt = {"newcomers": old["evaluations"], "waited": waited, "barren": barren}
-    return {"patience": patience, "attempt": attempt, "count": strategy.get("restarts", 0)}
+    return {"attempt": attempt, "count": strategy.get("restarts", 0)}
 
 
 def _strategy(packed: Any, ours: bool, codec: Codec) -> Any:

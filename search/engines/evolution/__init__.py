@@ -1,1 +1,0 @@
-"""The evolution strategy: one network whose weights follow a Gaussian, and which grows."""
