@@ -93,7 +93,7 @@ def test_stock_crossover_breeds_exactly_as_neat_python_does_on_the_global_stream
         for genome, value in zip(members.values(), score, strict=True):
             genome.fitness = value
         members = breeding.breed(
-            list(members.values()), generation, score, score > -1, True
+            list(members.values()), generation, Verdict(score, score > -1, follows_fitness=True)
         ).members
         plain.species.speciate(config, members, generation)
     ours = drift(founded("stock", 7, **RESTLESS), 10)
