@@ -9,9 +9,13 @@ import threading
 from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
 from types import FrameType
+from typing import Any
 
 import loky
 
+from search.errors import SearchError
+
+CONNECT_SECONDS = 10
 Handler = Callable[[int, FrameType | None], object] | int
 
 
@@ -55,6 +59,20 @@ def worker_pool(
     with _handling(signal.SIGINT, signal.SIG_IGN):
         pool.submit(int)
     return pool
+
+
+def cluster_client(scheduler: Any) -> contextlib.AbstractContextManager[Any]:
+    """A Dask client for a scheduler's address, or else the user's own, which stays open."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise SearchError('a scheduler needs Dask: install the "cluster" extra') from None
+    if isinstance(scheduler, Client):
+        return contextlib.nullcontext(scheduler)
+    try:
+        return Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError):
+        raise SearchError(f"no Dask scheduler answers at {scheduler}") from None
 
 
 @functools.cache

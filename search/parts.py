@@ -51,6 +51,7 @@ class Part:
 
 class Stateless(Part):
     _state = State()
+    forgets_all = True
 
 
 @dataclass_transform()

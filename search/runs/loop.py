@@ -245,7 +245,7 @@ class Loop:
             "steps": state.searched_steps + referee.state.steps,
             "best_fitness": state.history.best_fitness,
             "champion_fitness": referee.state.fitness,
-            "mean_fitness": min(mean_fitness, state.history.best_fitness),
+            "mean_fitness": min(mean_fitness, float(pool.fitness.max())),
             "viable": state.history.viable_share(unjudged),
             "links": int(pool.genomes.links.sum()) / size,
             **self.optimiser.report(),

@@ -19,11 +19,13 @@ from search.optimiser.optimiser import draw_seed
 from search.optimiser.verdicts import check_strategy, criterion_of
 from search.parts import checked
 from search.pool import Strategy
+from search.runs.attempts import are_independent
 from search.runs.budget import Budget, Spent
 from search.runs.directory import RunDirectory
 from search.runs.loop import Loop
 from search.runs.result import Result, Snapshot, conclusion, snapshot_of
 from search.runs.setup import Setup
+from search.runs.side_by_side import SideBySide
 from search.runs.writer import RunWriter
 from search.storage.catalogue import as_begun
 
@@ -45,7 +47,8 @@ class Search:
         record: whether to keep a row for every evaluation, in `result.individuals`.
         seed: fixes the result on a given backend. The default is drawn at random.
         backend: "auto", "compiled", "gymnasium" or "vector".
-        workers: threads on the compiled backend, and processes on the Gymnasium one.
+        workers: how many cores it may use. The result is the same for any number.
+        scheduler: a Dask client or its scheduler's address, whose workers then run the attempts.
         out: a run directory. If it holds this same search, the search continues.
     """
 
@@ -64,8 +67,10 @@ class Search:
         seed: int | None = None,
         backend: str = "auto",
         workers: int = 1,
+        scheduler: Any = None,
         out: PathLike | None = None,
     ) -> None:
+        self._workers, self._scheduler = workers, scheduler
         self._writer = None if out is None else RunWriter(RunDirectory(out))
         stored = self._writer.stored_search() if self._writer else {}
         engine = as_begun(stored, "engine", None if engine is None else check_engine(engine))
@@ -94,9 +99,11 @@ class Search:
         self._has_run = False
 
     @classmethod
-    def load(cls, out: PathLike, workers: int = 1) -> Self:
+    def load(cls, out: PathLike, workers: int = 1, scheduler: Any = None) -> Self:
         """The search in a run directory, as its checkpoint left it."""
-        search = cls(**RunDirectory(out).search_arguments(), workers=workers, out=out)
+        search = cls(
+            **RunDirectory(out).search_arguments(), workers=workers, scheduler=scheduler, out=out
+        )
         search._loop  # noqa: B018 (a damaged checkpoint is refused here)
         return search
 
@@ -135,17 +142,21 @@ class Search:
         Args:
             evaluations: never exceeded.
             stop_when_solved: whether to end with the batch that holds a confirmed solver.
-            progress: called after each batch with the evaluations and the champion's fitness.
+            progress: called after each batch, or each attempt of another worker's, with
+                the evaluations and the champion's fitness.
             steps: environment steps. The last evaluation is finished, and the champion assessed.
             seconds: likewise. Where it ends then depends on the machine.
         """
         budget = Budget.of(evaluations, steps, seconds, stop_when_solved)
         while True:  # a signal handler of the program's own may let an interruption pass
             with deferred_signals() as signals, self._session(budget) as loop:
-                while loop.has_more(budget) and not signals:
-                    self._advance(budget)
-                    if progress and (loop.between_batches or not loop.has_more(budget)):
-                        progress(loop.evaluations, loop.referee.state.fitness)
+                with self._runner(loop) as runner:
+                    while loop.has_more(budget) and not signals:
+                        before = loop.evaluations
+                        self._advance(runner, budget)
+                        at_a_stop = loop.between_batches or not loop.has_more(budget)
+                        if progress and loop.evaluations > before and at_a_stop:
+                            progress(loop.evaluations, loop.referee.state.fitness)
                 if not signals:
                     return self._finish()
 
@@ -178,14 +189,25 @@ class Search:
         with self._session(budget) as loop:
             while loop.has_more(budget):
                 with deferred_signals():
-                    self._advance(budget)
+                    self._advance(loop, budget)
                 if loop.between_batches or not loop.has_more(budget):
                     yield self.snapshot()
             if self._writer:
                 self._finish()
 
-    def _advance(self, budget: Budget) -> None:
-        self._loop.advance(budget)
+    def _runner(self, loop: Loop) -> contextlib.AbstractContextManager[Loop | SideBySide]:
+        """Where attempts cannot run side by side, the workers share each batch's episodes."""
+        if (self._workers > 1 or self._scheduler) and are_independent(self._setup, loop):
+            return contextlib.closing(SideBySide(self._setup, loop, self._workers, self._scheduler))
+        if self._scheduler:
+            raise SearchError(
+                "a scheduler runs attempts side by side, which needs SteadyState with restarts in "
+                "a maze without noise, and a strategy that forgets all at a restart: use workers="
+            )
+        return contextlib.nullcontext(loop)
+
+    def _advance(self, runner: Loop | SideBySide, budget: Budget) -> None:
+        runner.advance(budget)
         if self._writer and self._writer.save_is_due:
             self._save()
 

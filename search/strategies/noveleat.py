@@ -45,6 +45,7 @@ class Noveleat(NoveltyBased):
     reseed_add_link: Share = 0.3
 
     climbs = True
+    forgets_all = False  # its threshold rises from one attempt to the next
 
     def __post_init__(self) -> None:
         super().__post_init__()

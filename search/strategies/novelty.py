@@ -72,6 +72,10 @@ class NoveltyBased(ComparesBehaviour):
         """Its `points` are the behaviours that were admitted."""
         return self._state.archive
 
+    @property
+    def forgets_all(self) -> bool:
+        return self.admission == "random"  # a threshold carries over
+
     def novelty(self, pool: Pool, among: np.ndarray | None = None) -> np.ndarray:
         """Measure the pool, then offer its newcomers to the archive. Call it once a judgement.
 

@@ -35,6 +35,8 @@ class ProgressiveMCNS(NoveltyBased):
     percentile: Annotated[float, msgspec.Meta(ge=0, le=100)] = 50.0
     smoothing: Share = 0.25
 
+    forgets_all = False  # its turnovers count from the search's start
+
     def __post_init__(self) -> None:
         super().__post_init__()
         schedule = ThresholdSchedule(self.admission_threshold)

@@ -9,12 +9,10 @@ from collections.abc import Generator
 import cloudpickle
 import loky
 
-from search.errors import SearchError
-from search.interrupts import worker_pool
+from search.interrupts import cluster_client, worker_pool
 from search.studies.jobs import Job, Outcome, carry_out, cause
 
 Finished = Generator[tuple[Job, Outcome], None, None]
-CONNECT_SECONDS = 10
 
 
 class Sandbox:
@@ -56,15 +54,9 @@ def locally(jobs: list[Job], workers: int) -> Finished:
 
 def on_cluster(jobs: list[Job], address: str) -> Finished:
     """Dask gives a lost worker's jobs to another."""
-    try:
-        from distributed import Client, as_completed
-    except ImportError:
-        raise SearchError('a scheduler needs Dask: install the "cluster" extra') from None
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
-        raise SearchError(f"no Dask scheduler answers at {address}") from None
-    with client:
+    with cluster_client(address) as client:
+        from distributed import as_completed
+
         # As bytes, which Dask neither looks into nor needs our package on the scheduler to read.
         running = {
             client.submit(_in_sandbox, cloudpickle.dumps(job), pure=False): job for job in jobs
