@@ -18,6 +18,7 @@ from benchmarks import (
     programs,
     release,
     searches,
+    workers,
 )
 
 SECTIONS = {
@@ -29,7 +30,7 @@ SECTIONS = {
     "growth": searches.growth,
     "long": searches.long_runs,
     "mazes": mazes.mazes,
-    "threads": searches.threads,
+    "workers": workers.workers,
     "gymnasium": environments.other_environments,
     "vectors": interfaces.vectors,
     "interfaces": interfaces.interfaces,

@@ -16,6 +16,8 @@ import loky
 from search.errors import SearchError
 
 CONNECT_SECONDS = 10
+MOST_USEFUL_WORKERS = 16  # for one search, whose longest attempt is about a tenth of the whole
+
 Handler = Callable[[int, FrameType | None], object] | int
 
 
@@ -45,6 +47,11 @@ def terminate_by_exception() -> contextlib.AbstractContextManager[None]:
     if signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
         return contextlib.nullcontext()
     return _handling(signal.SIGTERM, _exit)
+
+
+def usual_workers() -> int:
+    """For one search that may have the whole machine."""
+    return min(loky.cpu_count(), MOST_USEFUL_WORKERS)
 
 
 def worker_pool(

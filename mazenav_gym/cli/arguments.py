@@ -65,6 +65,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     run = command("run", "evolve a network for an environment")
     _add_search_options(run)
+    _add_scheduler_option(run)
     run.add_argument(
         "--strategy", help=f"{STRATEGY_HELP} (default: mcns where it applies, else fitness)"
     )
@@ -206,18 +207,24 @@ def _add_budget_options(parser: argparse.ArgumentParser, keep_going: bool = True
     parser.add_argument("--evaluations", type=count, metavar="N", help="a run's total budget")
     parser.add_argument("--steps", type=count, metavar="N", help="a budget in environment steps")
     parser.add_argument("--seconds", type=float, metavar="S", help="a budget in seconds")
-    parser.add_argument("--workers", type=int, metavar="N", help="how many cores to use")
+    parser.add_argument(
+        "--workers", type=int, metavar="N", help="how many cores to use (default: all)"
+    )
     if keep_going:
         parser.add_argument(
             "--keep-going", action="store_true", default=None, help="do not stop when solved"
         )
 
 
-def _add_study_options(parser: argparse.ArgumentParser, out: bool = True) -> None:
-    parser.add_argument("--runs", type=count, metavar="N", help="runs of each strategy")
+def _add_scheduler_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--scheduler", type=path, metavar="ADDRESS", help="run on this Dask cluster"
     )
+
+
+def _add_study_options(parser: argparse.ArgumentParser, out: bool = True) -> None:
+    parser.add_argument("--runs", type=count, metavar="N", help="runs of each strategy")
+    _add_scheduler_option(parser)
     if out:
         parser.add_argument(
             "--out", type=path, metavar="DIR", required=True, help="given again, it is continued"

@@ -1,4 +1,4 @@
-"""This checkout against the first release, which is taken from git and timed in turns with it."""
+"""This checkout against release 0.2.0, which is taken from git and timed in turns with it."""
 
 import contextlib
 import os
@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks.programs import mazenav
 from benchmarks.yardstick import Rows, plain_rate
 
-RELEASE = "0721c6d"
+RELEASE = "50c9809"
 ROOT = Path(__file__).parents[2]
 SEEDS = range(1000, 1009)
 FIRST_RUNS = 3

@@ -174,16 +174,3 @@ def long_runs(options: Namespace) -> Rows:
             f"{name}: 300,000 evaluations over 30,000",
             f"{time_ratio(long, short):6.1f} × the time",
         )
-
-
-def threads(options: Namespace) -> Rows:
-    budget = 60_000 * options.scale
-    for env, batch in ((OPEN, 32), (OPEN, 128), (OPEN, 256), (OPEN, 500), ("TwoPointMaze-v0", 256)):
-        one, two = (
-            search(budget, env, engine=SteadyState.mcns_2010(batch=batch), workers=n)
-            for n in (1, 2)
-        )
-        yield (
-            f"{env}, batch {batch}: two workers over one",
-            f"{time_ratio(one, two, 7):6.2f} × the speed",
-        )

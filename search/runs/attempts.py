@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from search.engines import SteadyState
-from search.evaluation.fused import Fused
 from search.evaluation.examiner import RefereeState
-from search.optimiser.optimiser import OptimiserState
+from search.evaluation.fused import Fused
+from search.optimiser.optimiser import Optimiser, OptimiserState
 from search.parts import is_ours
 from search.runs.budget import Budget, Spent
 from search.runs.history import History
@@ -29,7 +29,8 @@ def are_independent(setup: Setup, loop: Loop) -> bool:
     """Whether nothing passes from one attempt to the next, and none of the user's code runs."""
     optimiser, evaluator = loop.optimiser, setup.evaluator
     return (
-        isinstance(optimiser.engine, SteadyState)
+        type(optimiser) is Optimiser
+        and isinstance(optimiser.engine, SteadyState)
         and optimiser.engine.patience > 0
         and is_ours(optimiser.strategy)
         and getattr(optimiser.strategy, "forgets_all", False)

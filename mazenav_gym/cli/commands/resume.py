@@ -8,6 +8,7 @@ from mazenav_gym.cli.hints import Hints
 from mazenav_gym.cli.plan import LIMITS, Plan, from_arguments
 from mazenav_gym.cli.reporting import run_and_report, run_study_and_report
 from search import Search, SearchError, resume_study
+from search.interrupts import usual_workers
 from search.runs.directory import RunDirectory
 from search.studies.directory import STUDY, study_around
 
@@ -16,8 +17,8 @@ def main(arguments: argparse.Namespace) -> int:
     plan, hints = from_arguments(arguments), Hints(Path(arguments.directory), arguments.imports)
     if (hints.out / STUDY).exists():
         return _resume_study(plan, arguments.scheduler, hints)
-    if "runs" in plan or arguments.scheduler:
-        raise SearchError(f"--runs and --scheduler are for studies, and {hints.out} is none")
+    if "runs" in plan:
+        raise SearchError(f"--runs is for studies, and {hints.out} is none")
     stored = RunDirectory(hints.out).budget()
     budget = assembly.budget(plan, stored)
     if budget != stored and (study := study_around(hints.out)):
@@ -25,7 +26,8 @@ def main(arguments: argparse.Namespace) -> int:
             f"this run belongs to the study {study}, whose runs share one budget: "
             "copy it elsewhere, and resume the copy"
         )
-    run_and_report(Search.load(hints.out, plan.get("workers", 1)), budget, hints)
+    search = Search.load(hints.out, plan.get("workers", usual_workers()), arguments.scheduler)
+    run_and_report(search, budget, hints)
     return 0
 
 

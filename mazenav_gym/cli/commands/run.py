@@ -12,6 +12,7 @@ from mazenav_gym.cli.hints import Hints
 from mazenav_gym.cli.plan import from_arguments
 from mazenav_gym.cli.reporting import run_and_report
 from search import Search, SearchError
+from search.interrupts import usual_workers
 from search.runs.directory import RunDirectory
 from search.studies.directory import STUDY
 
@@ -33,9 +34,9 @@ def main(arguments: argparse.Namespace) -> None:
         from mazenav_gym.cli.watcher import Watcher  # pygame is slow to import
 
         watcher = Watcher(assembly.environment(plan), own_behaviour="behaviour" in arm.options)
-    workers = plan.get("workers", 1)
+    cores = {"workers": plan.get("workers", usual_workers()), "scheduler": arguments.scheduler}
     search = Search(
-        env, arm.strategy, engine=arm.engine, seed=seed, workers=workers, out=out, **arm.options
+        env, arm.strategy, engine=arm.engine, seed=seed, out=out, **cores, **arm.options
     )
     run_and_report(search, budget, hints, watcher.update if watcher else None)
     if watcher:
