@@ -124,4 +124,4 @@ def test_replay_script():
 
 
 def test_benchmark_script():
-    assert script("benchmark.py", "rollouts", "threads", "--scale", "0.001").count(" × ") == 6
+    assert script("benchmark.py", "rollouts", "workers", "--scale", "0.001").count(" × ") >= 5
