@@ -6,7 +6,7 @@ from mazenav_gym.mazes.checks import MazeError
 from mazenav_gym.mazes.formats import BUILT_IN
 from mazenav_gym.mazes.maze import Maze
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["IDS", "Maze", "MazeError"]
 
 

@@ -44,7 +44,7 @@ from search.studies.jobs import Arm, SeedSearch
 from search.studies.study import Study
 from search.studies.transfer import assess
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "ENGINES",
     "MCNS",

@@ -316,7 +316,7 @@ class Optimiser:
             state.statistics.steps += steps
             if observations:
                 state.statistics.update(observations)
-                state.scaling, state.facts = state.statistics.scaling(), replace(state.facts)
+                state.scaling = state.statistics.scaling()
 
     def _record(self, batch: Batch, outcomes: Outcomes) -> None:
         state, fittest = self.state, int(outcomes.fitness.argmax())

@@ -8,9 +8,9 @@ import numpy as np
 from search.compiled.draws import address_of
 from search.engines.engine import Selection, Survival
 from search.engines.survival.selection import choose_couples, cull
-from search.engines.survival.speciation import NO_NOTES, speciate
+from search.engines.survival.speciation import speciate
 from search.parts import Part, Positive, Share, State, settings
-from search.pool import Facts, Pool, Verdict
+from search.pool import Pool, Verdict
 from search.robust import without_outliers
 
 FIRST_THRESHOLD, THRESHOLD_STEP, LOWEST_THRESHOLD = 4.0, 0.1, 0.3
@@ -62,16 +62,10 @@ class Species(SpeciesSettings, Survival):
 
     def restart(self) -> None:
         self.state = SpeciesState()
-        self._notes = NO_NOTES
-        self._facts: Facts | None = None
 
     def select(self, pool: Pool, verdict: Verdict) -> Selection:
         state, score = self.state, verdict.score
-        genomes, known = pool.genomes, self._notes if pool.facts is self._facts else NO_NOTES
-        species, count, self._notes = speciate(
-            genomes.genes, genomes.spans, pool.born, state.threshold, known
-        )
-        self._facts = pool.facts  # new facts come with a new scaling, and so with new weights
+        species, count = speciate(pool.genomes.genes, pool.genomes.spans, state.threshold)
         self._steer(count, len(score) - self.population)
         if score.min() < 0:  # scores count from the lowest, which must not dwarf their differences
             score = np.maximum(score, without_outliers(score))
