@@ -1,13 +1,30 @@
-"""Showing things in a terminal or a notebook: tables and progress bars."""
+"""Showing things in a terminal or a notebook: short reprs, tables and progress bars."""
 
 import html
+import reprlib
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
+import numpy as np
 from tqdm import tqdm
 
 NOTEBOOK_BAR = {"ncols": 120, "ascii": False, "mininterval": 0.25, "delay": 0.5, "disable": False}
+
+
+class _Brief(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxlevel, self.maxother = 2, 100
+
+    def repr_ndarray(self, array: np.ndarray, level: int) -> str:
+        return repr(array) if array.size <= 6 else f"<array of shape {array.shape}>"
+
+
+def short_repr(record: object, fields: Iterable[str]) -> str:
+    """`Name(field=value, ...)`, with long arrays and containers cut short."""
+    values = (f"{name}={_Brief().repr(getattr(record, name))}" for name in fields)
+    return f"{type(record).__name__}({', '.join(values)})"
 
 
 class Table(str):

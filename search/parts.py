@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
+from search.display import short_repr
 from search.errors import SearchError, check_choice
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -24,6 +25,9 @@ Kind = TypeVar("Kind", bound=type["Part"])
 
 class State(msgspec.Struct, forbid_unknown_fields=True, eq=False):
     """What changes during a run. A checkpoint stores it, and checks it field by field."""
+
+    def __repr__(self) -> str:
+        return short_repr(self, self.__struct_fields__)
 
 
 class Part:

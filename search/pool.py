@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from search.display import short_repr
 from search.errors import SearchError
 from search.genomes.batch import Genomes
 from search.genomes.genes import Shape
@@ -59,6 +60,11 @@ class Outcomes(State):
 
     def __len__(self) -> int:
         return len(self.fitness)
+
+    def __repr__(self) -> str:
+        fitness = f", fitness {self.fitness.min():.4g} to {self.fitness.max():.4g}" if self else ""
+        sizes = f"{len(self):,} individuals, {np.count_nonzero(self.viable):,} viable"
+        return f"<{type(self).__name__}: {sizes}{fitness}, behaviour {self.behaviour.shape}>"
 
     def take(self, rows: np.ndarray) -> "Outcomes":
         return Outcomes(*self._taken(rows))
@@ -212,6 +218,9 @@ class Verdict(NamedTuple):
     follows_fitness: bool = False
     """Whether the score rises with fitness, and depends on nothing else. A population is then kept
     while it climbs, and a `Gaussian` offers its mean as champion."""
+
+    def __repr__(self) -> str:
+        return short_repr(self, self._fields)
 
     def take(self, rows: np.ndarray) -> "Verdict":
         viable = None if self.viable is None else self.viable[rows]

@@ -13,8 +13,8 @@ from mazenav_gym.cli.warm_up import share_compiling
 from search import Result, Search, Study
 from search.compiled.jit import on_first_compile
 from search.runs.budget import Budget, Spent
-
-BAR = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
+from search.runs.progress import Show
+from search.runs.result import title
 
 
 def announce_compiling() -> None:
@@ -39,40 +39,17 @@ def run_study_and_report(run_study: Callable[[], Study], hints: Hints) -> int:
     return 1 if study.failures else 0
 
 
-def run_and_report(
-    search: Search, budget: Budget, hints: Hints, watch: Callable[[Search], None] | None = None
-) -> None:
+def run_and_report(search: Search, budget: Budget, hints: Hints, show: Show = None) -> None:
     announce_compiling()
     on_first_compile(share_compiling)
-    pause = 0.1 if sys.stderr.isatty() else 30  # a log file needs few lines
-    begun = _share(search.spent, budget)
-    bar = tqdm(total=1, initial=begun, bar_format=BAR, leave=False, mininterval=pause, delay=0.1)
-
-    def progress(evaluations: int, fitness: float) -> None:
-        spent = search.spent
-        text = f"best fitness {fitness:.4g}, {evaluations:,} evaluations, {spent.steps:,} steps"
-        bar.set_description_str(text, refresh=False)
-        bar.update(_share(spent, budget) - bar.n)
-        if watch:
-            watch(search)
-
-    with on_interruption(f"To go on:\n  {hints.command('resume')}"), bar:
-        result = search.run(**asdict(budget), progress=progress)
-    print("\n".join([*_outcome(search, result), *_next_steps(result, budget, hints)]), flush=True)
+    with on_interruption(f"To go on:\n  {hints.command('resume')}"):
+        result = search.run(**asdict(budget), progress=True, show=show)
+    print("\n".join([*_outcome(result), *_next_steps(result, budget, hints)]), flush=True)
 
 
-def _share(spent: Spent, budget: Budget) -> float:
-    """Of the limit that is nearest."""
-    limits = asdict(budget)
-    shares = [used / limits[name] for name, used in spent._asdict().items() if limits[name]]
-    return min(max(shares), 1)
-
-
-def _outcome(search: Search, result: Result) -> Iterator[str]:
-    settings, details = search.settings, result.details
-    task = f"{settings['environment']['id']}, {settings['strategy']['name']}, seed {result.seed}"
-    outcome = f"solved at evaluation {result.solved_at:,}" if result.solved else "not solved"
-    yield f"{task}: {outcome}."
+def _outcome(result: Result) -> Iterator[str]:
+    settings, details = result.settings, result.details
+    yield f"{title(settings)}: {result.outcome}."
     spent = f"{result.evaluations:,} evaluations and {result.steps:,} steps"
     yield f"{spent} in {result.seconds:.1f} s."
     picked = "" if settings["engine"] else ", picked for this task"

@@ -9,14 +9,14 @@ from mazenav_gym.drawing.scene import draw_search, natural_size
 from mazenav_gym.drawing.window import Window, require_display
 from mazenav_gym.envs import MazeEnv
 from mazenav_gym.envs.base import RobotEnv
-from search import Search, SearchError
+from search import SearchError, Snapshot
 
 SECONDS_BETWEEN_FRAMES = 0.04
 MOST_ARCHIVE_POINTS = 5000
 
 
 class Watcher:
-    """Closing the window leaves the search running."""
+    """A window that shows a search on its map. Closing it leaves the search running."""
 
     def __init__(self, env: gymnasium.Env, own_behaviour: bool) -> None:
         if not isinstance(env.unwrapped, RobotEnv):
@@ -28,20 +28,18 @@ class Watcher:
         # A maze's behaviour ends with the final position; any other cannot be put on the map.
         self.shows_archive = isinstance(env.unwrapped, MazeEnv) and not own_behaviour
         self.window = Window("mazenav run", natural_size(self.task, 2))
-        self.next_frame = 0.0
 
-    def update(self, search: Search) -> None:
-        if self.window.open and time.monotonic() >= self.next_frame:
-            self._draw(search, "")
-            self.next_frame = time.monotonic() + SECONDS_BETWEEN_FRAMES
+    def update(self, now: Snapshot) -> None:
+        if self.window.open:
+            self._draw(now, "")
 
-    def linger(self, search: Search) -> None:
+    def linger(self, last: Snapshot) -> None:
+        """Keep the last picture up until the window is closed."""
         while self.window.open:
-            self._draw(search, "finished: Q quits")
+            self._draw(last, "finished: Q quits")
             time.sleep(SECONDS_BETWEEN_FRAMES)
 
-    def _draw(self, search: Search, status: str) -> None:
-        now = search.snapshot()
+    def _draw(self, now: Snapshot, status: str) -> None:
         stride = len(now.archive) // MOST_ARCHIVE_POINTS + 1
         archive = now.archive[::stride, -2:] if self.shows_archive else np.empty((0, 2))
         notes = [

@@ -77,6 +77,10 @@ class Maze:
                     "start",
                 )
 
+    def __repr__(self) -> str:
+        sizes = f"{len(self.walls):,} walls, {len(self.goals)} goal{'s' * (len(self.goals) > 1)}"
+        return f"<Maze: {sizes}, start at {self.start}, {self.max_steps:,} steps>"
+
     @property
     def viable_box(self) -> Box:
         """The `bounds`, or else the walls' bounding box."""

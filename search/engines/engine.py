@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 import numpy as np
 from msgspec import Meta
 
+from search.display import short_repr
 from search.errors import SearchError
 from search.genomes.batch import Genomes
 from search.genomes.genes import Shape, check_size
@@ -27,6 +28,9 @@ class Selection(NamedTuple):
     """Their rows in the pool, in rising order."""
     gain: np.ndarray | None = None
     """(n,) what each member added to what was kept. The proposer climbs it, if it is given."""
+
+    def __repr__(self) -> str:
+        return short_repr(self, self._fields)
 
 
 class Survival(Part):

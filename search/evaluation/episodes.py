@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from search.display import short_repr
 from search.pool import Outcomes
 
 UNSTATED = -1.0
@@ -38,6 +39,9 @@ class Episode:
         if self._path is None:
             raise PathNeeded
         return self._path
+
+    def __repr__(self) -> str:
+        return short_repr(self, ("fitness", "steps", "observation", "info"))
 
 
 @dataclass(slots=True, eq=False)

@@ -21,6 +21,7 @@ from search.figures.style import (
     new_figure,
 )
 from search.optimiser.descent import Columns
+from search.runs.result import Snapshot
 
 MOST_POINTS, MOST_FITTED = 8000, 5000
 NARROW = 5  # inches, below which two panels go one above the other
@@ -89,7 +90,7 @@ def behaviours(run: Run, size: Size = None, plane: Plane | None = None) -> Figur
     plane = plane or Projection.fitted(np.concatenate([pool.behaviour, archive]))
     figure, (axes,) = new_figure(size, (5.2, 4.1 * plane.aspect + 0.7))
     legend = []
-    if individuals := data.individuals:
+    if individuals := getattr(data, "individuals", None):
         legend.append((_draw_evaluated(axes, individuals, plane), "evaluated"))
     # An archive keeps no fitness, so where that is an axis, it lies along the bottom.
     kept = plane.place(archive, np.full(len(archive), pool.fitness.min()))
@@ -113,8 +114,9 @@ def lineage(run: Run, size: Size = None, plane: Plane | None = None) -> Figure |
     None unless the run kept a record and has ended.
     """
     data = load_run(run)
-    individuals, line = data.individuals, data.lineage
-    if not individuals or not line or not np.size(line["behaviour"]):
+    if isinstance(data, Snapshot) or not (individuals := data.individuals):
+        return None
+    if not (line := data.lineage()) or not np.size(line["behaviour"]):
         return None
     born, fitness = line["born"], line["fitness"]
     plane = plane or Projection.fitted(np.asarray(individuals["behaviour"]))

@@ -17,7 +17,7 @@ def elites(run: Run, size: Size = None, plane: Plane | None = None) -> Figure | 
 
     With more than two dimensions, it shows the last two, and the fittest over the others.
     """
-    engine = load_run(run).engine
+    engine = getattr(load_run(run), "engine", None)
     if not isinstance(engine, MapElites) or (grid := engine.rule.state.grid) is None:
         return None
     order = engine.rule.state.fitness.argsort()  # so that the fittest is drawn on top

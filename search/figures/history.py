@@ -29,7 +29,7 @@ PANELS = {
 }
 
 
-def history(run: Run, size: Size = None, against: str | None = None) -> Figure:
+def history(run: Run, size: Size = None, against: str | None = None) -> Figure | None:
     """Fitness, novelty, archive size, species and viable share, as far as the run has them.
 
     `against` is "evaluations" (the default) or "steps". A dotted line marks NOVELEAT's switch.
@@ -37,7 +37,8 @@ def history(run: Run, size: Size = None, against: str | None = None) -> Figure:
     against = against or "evaluations"
     check_choice("axis", against, CLOCKS)
     wanted = {*CLOCKS, "switched", "switched_at"}.union(*PANELS.values())
-    stored = load_run(run).history
+    if not (stored := load_run(run).history):  # a snapshot from before the first turnover
+        return None
     columns = {name: np.array(stored[name], float) for name in wanted & stored.keys()}
     champion = columns.get("champion_fitness")
     if champion is not None and np.allclose(champion, columns["best_fitness"]):

@@ -1,4 +1,4 @@
-"""What the figures read of a run, whether it is a `Result` or a directory."""
+"""What the figures read of a run, whether it is a `Result`, a `Snapshot` or a directory."""
 
 import os
 from functools import cached_property
@@ -13,7 +13,7 @@ from search.genomes.genome import Genome
 from search.optimiser.descent import Columns
 from search.pool import Outcomes
 from search.runs.directory import RESULT, Population, RunDirectory
-from search.runs.result import Result
+from search.runs.result import Result, Snapshot
 
 
 class StoredRun:
@@ -51,37 +51,20 @@ class StoredRun:
     def end_points(self) -> dict[str, list[Any]]:
         return self.directory.end_points()
 
-    @property
+    @cached_property
     def individuals(self) -> Columns | None:
         return self.directory.individuals()
 
-    @property
     def lineage(self) -> Columns | None:
         return self.directory.lineage() if (self.directory.path / RESULT).exists() else None
 
 
-class HeldRun:
-    def __init__(self, result: Result) -> None:
-        self.pool, self.champion, self.history = result.pool, result.champion, result.history
-        self.individuals = result.individuals
-        self.lineage = result.individuals and result.lineage()
-        self.archive = result.pool.behaviour[:0]
-        self.engine = None
-        self.settings: dict[str, Any] = {
-            "environment": result.champion.environment,
-            "behaviour": None,
-            "strategy": {},
-        }
-        x, y = result.pool.info.get("final_position", result.pool.behaviour).T[[0, -1]]
-        self.end_points: dict[str, Any] = {"evaluation": result.pool.born, "x": x, "y": y}
+Run = Result | Snapshot | RunDirectory | PathLike
 
 
-Run = Result | RunDirectory | PathLike
-
-
-def load_run(run: Run) -> HeldRun | StoredRun:
-    if isinstance(run, Result):
-        return HeldRun(run)
+def load_run(run: Run) -> Result | Snapshot | StoredRun:
+    if isinstance(run, Result | Snapshot):
+        return run
     if not isinstance(run, RunDirectory | str | os.PathLike):
         raise SearchError(f"this figure needs a Result or a run directory, not {run!r:.60}")
     return StoredRun(run if isinstance(run, RunDirectory) else RunDirectory(run))

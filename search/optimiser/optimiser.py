@@ -174,6 +174,11 @@ class Optimiser:
         elif patience and state.progress.has_run_out(patience, pool, verdict):
             self.begin_attempt(state.restarts + 1)
 
+    def __repr__(self) -> str:
+        parts = f"{type(self.strategy).__name__} on {type(self.engine).__name__}"
+        state = f"{self.evaluations:,} evaluations, best fitness {self.best_fitness:.6g}"
+        return f"<Optimiser: {parts}, {state}>"
+
     @property
     def batch(self) -> Batch:
         """What `ask` gives, with its parents and how it should be evaluated."""

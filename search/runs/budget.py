@@ -42,6 +42,11 @@ class Budget(msgspec.Struct, frozen=True):
             bool(stop_when_solved),
         )
 
+    def share(self, spent: Spent) -> float:
+        """How much of the nearest limit has been spent, from 0 to 1."""
+        limits = self.evaluations, self.steps, self.seconds
+        return min(max(used / limit for used, limit in zip(spent, limits, strict=True) if limit), 1)
+
     def allows(self, spent: Spent) -> bool:
         return (
             (self.evaluations is None or spent.evaluations < self.evaluations)

@@ -65,6 +65,9 @@ class RunDirectory:
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
 
+    def __repr__(self) -> str:
+        return f"RunDirectory({str(self.path)!r})"
+
     @property
     def has_run(self) -> bool:
         """Whether a search has begun here."""

@@ -1,24 +1,29 @@
 """What a search hands back: a `Snapshot` after each batch, and a `Result` at the end."""
 
+import bisect
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
+from search.display import Table, as_html
 from search.errors import SearchError
 from search.genomes.batch import Genomes
 from search.genomes.genome import Genome
+from search.growing import Growing
 from search.optimiser import descent
 from search.pool import Pool
+from search.runs.history import History
 from search.runs.loop import Loop
 from search.runs.setup import Setup
 from search.storage import catalogue
 from search.strategies.novelty import NoveltyBased
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Snapshot:
-    """A search as it stands.
+    """A search as it stands. The figures of a run can draw it.
 
     Attributes:
         evaluations, steps: how many it has spent.
@@ -27,6 +32,7 @@ class Snapshot:
         champion: the best genome so far.
         fitness: the champion's, from the episodes that chose it.
         solved: whether there is a confirmed solver.
+        settings: all that decides the result, as plain data.
     """
 
     evaluations: int
@@ -36,16 +42,35 @@ class Snapshot:
     champion: Genome
     fitness: float
     solved: bool
+    settings: dict[str, Any]
+    _history: History
+
+    @property
+    def history(self) -> dict[str, list[Any]]:
+        """As in a `Result`, up to the last whole turnover."""
+        columns = self._history.columns  # the search may have added rows since
+        rows = bisect.bisect_right(columns.get("evaluations", ()), self.evaluations)
+        return {name: column[:rows] for name, column in columns.items() if rows}
+
+    @property
+    def end_points(self) -> dict[str, list[Any]]:
+        """As in a `Result`."""
+        return self._history.end_points
 
     @property
     def genomes(self) -> Genomes:
         """The pool's."""
         return self.pool.genomes
 
+    def __repr__(self) -> str:
+        state = f"fitness {self.fitness:.6g}{', solved' * self.solved}"
+        sizes = f"{len(self.pool):,} in the pool and {len(self.archive):,} in the archive"
+        return f"<Snapshot: {self.evaluations:,} evaluations, {state}, {sizes}>"
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Result:
-    """What a search found.
+    """What a search found. `print` gives its table, and so does a notebook.
 
     Attributes:
         solved: whether there is a confirmed solver.
@@ -66,6 +91,8 @@ class Result:
         pool: the last population: under `MapElites`, the elites.
         individuals: with `record=True`, the columns born, parent, mate, fitness, behaviour and
             viable, with a row for every evaluation.
+        archive: shape (points, dimensions); empty for a strategy that keeps none.
+        settings: all that decided the result, as plain data.
     """
 
     solved: bool
@@ -80,11 +107,23 @@ class Result:
     seed: int
     seconds: float = field(compare=False)
     details: dict[str, Any]
-    champion: Genome
+    champion: Genome = field(repr=False)
     champion_born: int
     history: dict[str, list[Any]] = field(repr=False)
     pool: Pool = field(repr=False, compare=False)
     individuals: descent.Columns | None = field(repr=False, compare=False)
+    archive: np.ndarray = field(repr=False, compare=False)
+    settings: dict[str, Any] = field(repr=False, compare=False)
+    _history: History = field(repr=False, compare=False)
+
+    @property
+    def end_points(self) -> dict[str, list[Any]]:
+        """Where up to 4,096 evenly spaced individuals ended: evaluation, x, y and viable."""
+        return self._history.end_points
+
+    @property
+    def outcome(self) -> str:
+        return f"solved at evaluation {self.solved_at:,}" if self.solved else "not solved"
 
     def lineage(self) -> descent.Columns:
         """The champion's line through `parent`, founder first, in the columns of `individuals`."""
@@ -93,24 +132,57 @@ class Result:
         return descent.lineage(self.individuals, self.champion_born)
 
     def summary(self) -> dict[str, Any]:
-        """What `result.json` holds."""
-        bulky = ("champion", "history", "pool", "individuals")
-        return {f.name: getattr(self, f.name) for f in fields(self) if f.name not in bulky}
+        """What `result.json` holds: every field but the bulky ones."""
+        return {f.name: getattr(self, f.name) for f in fields(self) if f.repr}
+
+    def __repr__(self) -> str:
+        state = f"{self.outcome}, fitness {self.fitness:.6g}, {self.evaluations:,} evaluations"
+        return f"<Result: {title(self.settings)}: {state}>"
+
+    def __str__(self) -> str:
+        return str.__str__(self._table())
+
+    def _repr_html_(self) -> str:
+        return as_html([self._table()])
+
+    def _table(self) -> Table:
+        error = f" ± {self.fitness_error:.2g}" if self.fitness_error else ""
+        rows = {
+            "outcome": self.outcome,
+            "fitness": f"{self.fitness:.6g}{error}",
+            "success rate": f"{self.success_rate:.0%}",
+            "evaluations": f"{self.evaluations:,}",
+            "steps": f"{self.steps:,}",
+            "seconds": f"{self.seconds:.1f}",
+            "engine": f"{self.engine}, on the {self.backend} backend",
+            "champion": repr(self.champion).removeprefix("<Genome: ").removesuffix(">"),
+        }
+        heading = title(self.settings)
+        return Table([{"search": name, heading: text} for name, text in rows.items()], labels=2)
+
+
+def title(settings: dict[str, Any]) -> str:
+    """A search's environment, strategy and seed, from its settings."""
+    environment, strategy = settings["environment"], settings["strategy"]
+    task = environment["id"] or environment.get(catalogue.OWN_CODE)
+    method = strategy.get("name") or strategy.get(catalogue.OWN_CODE)
+    return f"{task}, {method}, seed {settings['seed']}"
 
 
 def snapshot_of(loop: Loop, setup: Setup) -> Snapshot:
     if not loop.evaluations:
         raise SearchError("the search has evaluated nothing yet")
     pool, referee = loop.standing()
-    points = setup.strategy.archive.points if isinstance(setup.strategy, NoveltyBased) else ()
     return Snapshot(
         evaluations=loop.evaluations,
         steps=loop.steps_taken,
         pool=pool,
-        archive=np.reshape(points, (-1, pool.behaviour.shape[1])),
+        archive=_archive(setup, pool),
         champion=setup.labelled(referee.state.champion, loop.state.survey),
         fitness=referee.state.fitness,
         solved=referee.state.solved_at is not None,
+        settings=setup.settings,
+        _history=_so_far(loop.state.history),
     )
 
 
@@ -139,4 +211,17 @@ def conclusion(loop: Loop, setup: Setup, notes: dict[str, Any]) -> Result:
         history=loop.state.history.including(loop.figures(pool, referee)),
         pool=pool,
         individuals=optimiser.state.individuals(loop.state.measured),
+        archive=_archive(setup, pool),
+        settings=setup.settings,
+        _history=_so_far(loop.state.history),
     )
+
+
+def _archive(setup: Setup, pool: Pool) -> np.ndarray:
+    points = setup.strategy.archive.points if isinstance(setup.strategy, NoveltyBased) else ()
+    return np.reshape(points, (-1, pool.behaviour.shape[1]))
+
+
+def _so_far(history: History) -> History:
+    """With the end points as they are now. It copies nothing, since the rows never change."""
+    return replace(history, points=Growing(history.points.rows))

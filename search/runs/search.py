@@ -3,7 +3,7 @@
 import contextlib
 import copy
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, Self
 
 from search.engines.engine import Engine, check_engine
@@ -23,13 +23,12 @@ from search.runs.attempts import are_independent
 from search.runs.budget import Budget, Spent
 from search.runs.directory import RunDirectory
 from search.runs.loop import Loop
-from search.runs.result import Result, Snapshot, conclusion, snapshot_of
+from search.runs.progress import Progress, Show, recoverable, reporting, showing
+from search.runs.result import Result, Snapshot, conclusion, snapshot_of, title
 from search.runs.setup import Setup
 from search.runs.side_by_side import SideBySide
 from search.runs.writer import RunWriter
 from search.storage.catalogue import as_begun
-
-Progress = Callable[[int, float], object]
 
 
 class Search:
@@ -132,31 +131,40 @@ class Search:
         self,
         evaluations: int | None = None,
         stop_when_solved: bool = True,
-        progress: Progress | None = None,
+        progress: Progress = None,
         *,
         steps: int | None = None,
         seconds: float | None = None,
+        show: Show = None,
     ) -> Result:
         """Search until the first of the budgets is spent. Earlier calls count toward them.
 
         Args:
             evaluations: never exceeded.
             stop_when_solved: whether to end with the batch that holds a confirmed solver.
-            progress: called after each batch, or each attempt of another worker's, with
-                the evaluations and the champion's fitness.
+            progress: whether to show a bar; by default, only in a notebook. Or a function to call
+                with the evaluations and the champion's fitness, after each batch or each attempt
+                of another worker's.
             steps: environment steps. The last evaluation is finished, and the champion assessed.
             seconds: likewise. Where it ends then depends on the machine.
+            show: a function of a `Snapshot`, such as `figures.history`. It is called for up to a
+                fifth of the time, and a notebook shows what it last returned.
         """
         budget = Budget.of(evaluations, steps, seconds, stop_when_solved)
         while True:  # a signal handler of the program's own may let an interruption pass
-            with deferred_signals() as signals, self._session(budget) as loop:
-                with self._runner(loop) as runner:
+            with recoverable(self), deferred_signals() as signals, self._session(budget) as loop:
+                with (
+                    self._runner(loop) as runner,
+                    reporting(progress, loop, budget) as report,
+                    showing(show, self.snapshot) as draw,
+                ):
                     while loop.has_more(budget) and not signals:
                         before = loop.evaluations
                         self._advance(runner, budget)
                         at_a_stop = loop.between_batches or not loop.has_more(budget)
-                        if progress and loop.evaluations > before and at_a_stop:
-                            progress(loop.evaluations, loop.referee.state.fitness)
+                        if loop.evaluations > before and at_a_stop:
+                            report()
+                            draw()
                 if not signals:
                     return self._finish()
 
@@ -174,6 +182,10 @@ class Search:
     def close(self) -> None:
         """Close an environment that the search made. The end of `run` does that too."""
         self._setup.evaluator.close()
+
+    def __repr__(self) -> str:
+        evaluations = self._loop.evaluations if "_loop" in vars(self) else 0
+        return f"<Search: {title(self.settings)}, {evaluations:,} evaluations so far>"
 
     @functools.cached_property
     def _loop(self) -> Loop:

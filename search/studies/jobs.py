@@ -91,12 +91,12 @@ def _run(job: Job, out: Path) -> None:
     arguments, notes = {}, {}
     if seeding := job.seeding():
         # Each strategy evolves the seed genome for itself. The seed makes it the same genome.
-        found = seeding.search().run(**asdict(seeding.budget))
+        found = seeding.search().run(**asdict(seeding.budget), progress=False)
         arguments = {"start_from": found.champion}
         notes = {"seed_solved": found.solved, "seed_evaluations": found.evaluations}
     search = job.search(out=out, **arguments)
     search.notes.update(notes)
-    search.run(**asdict(job.budget))
+    search.run(**asdict(job.budget), progress=False)
 
 
 def _with_files_read(arm: Arm) -> Arm:

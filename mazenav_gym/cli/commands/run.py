@@ -40,7 +40,7 @@ def main(arguments: argparse.Namespace) -> None:
     )
     run_and_report(search, budget, hints, watcher.update if watcher else None)
     if watcher:
-        watcher.linger(search)
+        watcher.linger(search.snapshot())
 
 
 def _new_directory(name: str) -> Path:
