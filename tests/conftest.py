@@ -50,3 +50,9 @@ def quick_workers(monkeypatch):
             super().shutdown(cancel_futures=True)
 
     monkeypatch.setattr(processes, "worker_pool", OneThread)
+
+
+@pytest.fixture
+def few_replays(monkeypatch):
+    """A changed task is refused after the fewest replays, as a slow one would be."""
+    monkeypatch.setattr("search.environments.survey.REPLAY_SECONDS", 0)

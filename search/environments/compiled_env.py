@@ -63,6 +63,7 @@ class CompiledEnv(gymnasium.Env[np.ndarray, Any]):
         super().reset(seed=seed)
         self._rules = rules = Rules(self)
         self.state, self._observation, draws = rules.begin(self.np_random)
+        rules.check_attributes()
         self._for_act, self._for_observe = rules.arguments(draws)
         self._steps = 0
         return self._report(rules)
@@ -83,6 +84,10 @@ class CompiledEnv(gymnasium.Env[np.ndarray, Any]):
         self._steps += 1
         observation, info = self._report(rules)
         return observation, reward, terminated, self._steps >= rules.max_steps, info
+
+    def _numbers(self) -> list[float]:
+        """The observation, unrounded, and then the state."""
+        return self._observation.tolist() + self.state.tolist()
 
     def search_facts(self) -> Declared:
         """What a search may assume: nothing, if a subclass has its own `step` or `reset`."""

@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium.utils import EzPickle
 
 
-def pickled(env: gymnasium.Env, reseeded: bool = False) -> bytes:
+def pickled(env: gymnasium.Env | gymnasium.vector.VectorEnv, reseeded: bool = False) -> bytes:
     """With `reseeded`, every random generator in a copy has a fresh seed of its own."""
     data = io.BytesIO()
     (_Reseeding if reseeded else _Faithful)(data).dump(env)

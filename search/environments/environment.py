@@ -1,4 +1,4 @@
-"""The one record of an environment: what it is, how to have it again, or that one cannot."""
+"""An environment as a search holds it: opened from any source, described, surveyed and copied."""
 
 import functools
 import inspect
@@ -17,9 +17,15 @@ from search.environments.compiled_env import CompiledEnv
 from search.environments.copying import pickled
 from search.environments.kernel import Declared, Kernel
 from search.environments.layers import Layers
-from search.environments.recipe import describe_call, describe_wrappers, make, stored_spec
+from search.environments.recipe import (
+    WrapperSettings,
+    describe_call,
+    describe_wrappers,
+    make,
+    stored_spec,
+)
 from search.environments.slots import Slots
-from search.environments.survey import Survey, Surveyor, learning
+from search.environments.survey import Fingerprint, Survey, Surveyor
 from search.environments.threshold import threshold_of
 from search.errors import SearchError
 from search.genomes.policy import Policies
@@ -47,7 +53,13 @@ Source = Live | str | EnvSpec | Callable[[], Live] | Portable
 
 
 class Environment:
-    """An environment that this made, from an id or a factory, is closed by `close`."""
+    """Opens a source. What it made itself, from an id or a factory, is closed by `close`.
+
+    Attributes:
+        declared: what the environment's `search_facts` says, unless something may have changed it.
+        deterministic, seedless: as declared. What is only observed is in `survey`.
+        episodes: how many an evaluation should average, by the environment's metadata.
+    """
 
     def __init__(self, source: Source) -> None:
         if isinstance(source, Portable):
@@ -58,6 +70,8 @@ class Environment:
             source = source.source
         self.source = source
         self._layers: Layers | None = None
+        self._survey: Survey | None = None
+        self._settings = WrapperSettings()
         self._close: Callable[[], object] = lambda: None
         env, layers = self.env, self.layers
         self.policies = Policies(*spaces_of(env))
@@ -68,8 +82,8 @@ class Environment:
         self.time_limit = layers.time_limit
         self.episodes: int = env.metadata.get("episodes", 1)
         # A wrapper or a subclass can change anything, so neither inherits what is declared.
-        vouches = "search_facts" in vars(type(layers.core)) or isinstance(layers.core, CompiledEnv)
-        self.trusted = vouches and not layers.changes
+        declares = "search_facts" in vars(type(layers.core)) or isinstance(layers.core, CompiledEnv)
+        self.trusted = declares and not layers.changes
         self.declared: Declared = self._declaration() if self.trusted else {}
         self.deterministic: bool = self.declared.get("deterministic", False)
         self.seedless = self.deterministic or self.declared.get("seedless", False)
@@ -95,6 +109,7 @@ class Environment:
         return None if unfit else kernel
 
     def close(self) -> None:
+        self._settings.after_steps()
         self._close()
         self._layers = None
 
@@ -102,31 +117,34 @@ class Environment:
         own_limit = inspect.getattr_static(self.layers.core, "max_steps", None)
         return self.time_limit or max(otherwise, own_limit if type(own_limit) is int else 0)
 
-    @functools.cached_property
-    def surveyed(self) -> tuple[Survey, list[np.ndarray]]:
-        """The survey, and the observations that it saw."""
-        if self.deterministic:
-            return Survey(noisy=False, fingerprint=None), []
-        around = self.env.vector_wrappers if isinstance(self.env, Slots) else []
-        for wrapper in (*around, *self._single.wrappers):  # which may hide behind unseeded noise
-            if isinstance(wrapper, NORMALISERS) and wrapper.update_running_mean:
-                raise learning(type(wrapper).__name__)
-        survey, seen = self.surveyor.survey(self.env)
-        if survey.carries_over and around:
-            raise learning(" or ".join(type(wrapper).__name__ for wrapper in around))
-        return survey, seen
+    def to_step(self) -> gymnasium.Env:
+        """`env`, for a caller that will step it: see `WrapperSettings`."""
+        self._settings.before_steps(lambda: self._wrappers)
+        return self.env
 
-    def check_is(self, survey: Survey, difference: str) -> None:
+    def survey(self) -> Survey:
+        """It is made once, and refuses an environment that cannot be searched."""
+        if self._survey is None:
+            self._survey = Survey(False, None, []) if self.deterministic else self._surveyed()
+        return self._survey
+
+    def _surveyed(self) -> Survey:
+        for layers in self._singles:  # by name, since unseeded noise may hide them
+            for wrapper in (*self._vector_wrappers, *layers.wrappers):
+                if isinstance(wrapper, NORMALISERS) and wrapper.update_running_mean:
+                    raise _learning(type(wrapper).__name__)
+        survey = self.surveyor.survey(env := self.to_step())
+        if survey.fingerprint is None:
+            suspects: list[Live] = [self._single.outermost] if self._single.changes else []
+            suspects += [env.envs] if isinstance(env, Slots) and env.vector_wrappers else []
+            for name in filter(None, map(self.surveyor.learning_wrapper, suspects)):
+                raise _learning(name)
+        return survey
+
+    def check_is(self, fingerprint: Fingerprint, difference: str) -> None:
         """Refuse to go on if this is not the task that was surveyed."""
-        if not self.surveyor.recognises(self.env, survey.fingerprint):
+        if fingerprint and not self.surveyor.recognises(self.to_step(), fingerprint):
             raise SearchError(f"{self.name} {difference}: the same actions give another episode")
-
-    def check_repeats(self, survey: Survey, wanted: str) -> None:
-        if survey.carries_over:
-            raise SearchError(
-                f"{self.name} carries state from one episode to the next, so it cannot be "
-                f"{wanted}: let reset(seed=...) decide the episode, and draw from self.np_random"
-            )
 
     @property
     def name(self) -> str:
@@ -135,14 +153,26 @@ class Environment:
         return f"{name} (with {', '.join(changes)})" if changes else name
 
     @property
+    def _singles(self) -> list[Layers]:
+        """The environment, or the slots of a vector environment if they are environments."""
+        return (isinstance(self.env, Slots) and self.env.singles) or [self.layers]
+
+    @property
     def _single(self) -> Layers:
-        """Of a vector environment, one slot's."""
-        return (isinstance(self.env, Slots) and self.env.single) or self.layers
+        return self._singles[0]
+
+    @property
+    def _vector_wrappers(self) -> list[Any]:
+        return self.env.vector_wrappers if isinstance(self.env, Slots) else []
+
+    @property
+    def _wrappers(self) -> list[Any]:
+        """Those that the user added, from the inside out."""
+        return (self._single.added if self._single.changes else []) + self._vector_wrappers[::-1]
 
     def portable(self) -> Portable:
         """A source from which another process gets this same task."""
-        survey, _ = self.surveyed
-        self.check_repeats(survey, "copied to workers")
+        survey = self.survey()
         spec, source = self.layers.core.spec, self.source
         if isinstance(source, VectorEnv):
             raise SearchError("a vector environment cannot be copied to a worker: pass a factory")
@@ -170,11 +200,10 @@ class Environment:
         description: dict[str, Any] = {"id": spec.id if spec else None, **self._keywords()}
         limit = spec.max_episode_steps if spec and isinstance(layers.core, Slots) else None
         description["max_episode_steps"] = layers.time_limit or limit
-        if layers.changes and layers.added:
-            description["wrappers"] = describe_wrappers(layers.added)
+        self._settings.after_steps()
+        if self._wrappers:
+            description["wrappers"] = describe_wrappers(self._wrappers)
         if isinstance(self.env, Slots):
-            if around := describe_wrappers(self.env.vector_wrappers[::-1]):
-                description["wrappers"] = description.get("wrappers", []) + around
             description[OWN_CODE] = f"a vector environment of {self.slot_count}"
         elif not (isinstance(self.source, str | EnvSpec) or ("settings" in self.declared and spec)):
             description[OWN_CODE] = ", ".join(
@@ -226,6 +255,13 @@ def _open(source: Source) -> gymnasium.Env:
     except TypeError:
         raise SearchError(f"{type(env.unwrapped).__name__}.reset must take seed=") from None
     return env
+
+
+def _learning(wrapper: str) -> SearchError:
+    return SearchError(
+        f"{wrapper} learns from one episode to the next, so a champion would not score the same "
+        "again: remove it or freeze it. A search needs no normalised rewards, and scales its inputs"
+    )
 
 
 def _is_unit_box(space: gymnasium.Space) -> bool:

@@ -1,5 +1,9 @@
 """An environment taken apart: its core, and the wrappers around that."""
 
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
 import gymnasium
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
@@ -7,23 +11,26 @@ CHECKERS = (OrderEnforcing, PassiveEnvChecker)
 
 
 class Layers:
+    """The parts of a single environment.
+
+    Attributes:
+        outermost: the environment as it was given.
+        wrappers: all of them, from the outside in.
+        core: the environment beneath them.
+        registered: what the entry point made, which may have wrappers of its own.
+        added: the wrappers around what `gym.make` made, from the inside out.
+    """
+
     def __init__(self, env: gymnasium.Env) -> None:
         self.outermost = env
-        self.wrappers: list[gymnasium.Wrapper] = []
-        """From the outside in."""
-        while isinstance(env, gymnasium.Wrapper):
-            self.wrappers.append(env)
-            env = env.env
-        self.core = env
+        *self.wrappers, self.core = unwrap(env)
         # `gym.make` puts its checkers straight around what the entry point returns.
         checkers = [place for place, layer in enumerate(self.wrappers) if type(layer) in CHECKERS]
         outside = self.wrappers[: checkers[0] + 1] if checkers else self.wrappers
         self.registered = outside[-1].env if outside else env
-        """What the entry point made."""
         while outside and _is_standard(outside[-1]):
             outside = outside[:-1]
         self.added = outside[::-1]
-        """The wrappers that were put around what `gym.make` made, from the inside out."""
 
     @property
     def time_limit(self) -> int | None:
@@ -35,6 +42,28 @@ class Layers:
         """The names of whatever may make the environment differ from its core's class."""
         names = [type(wrapper).__name__ for wrapper in self.wrappers if not _is_standard(wrapper)]
         return names + [f"a changed {type(self.core).__name__}"] * _is_patched(self.core)
+
+
+def unwrap(env: Any) -> list[Any]:
+    """A single or a vector environment's wrappers from the outside in, and then its core."""
+    layers = [env]
+    while isinstance(layers[-1], gymnasium.Wrapper | gymnasium.vector.VectorWrapper):
+        layers.append(layers[-1].env)
+    return layers
+
+
+@contextlib.contextmanager
+def patched(layer: object, method: str, replacement: Callable[..., Any]) -> Iterator[None]:
+    """Replace a method of this one object for a while."""
+    attributes = vars(layer)
+    own = attributes.get(method)
+    attributes[method] = replacement
+    try:
+        yield
+    finally:
+        del attributes[method]
+        if own is not None:
+            attributes[method] = own
 
 
 def _is_standard(wrapper: gymnasium.Wrapper) -> bool:

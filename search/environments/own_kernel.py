@@ -24,6 +24,8 @@ OBSERVATION = GENERATOR + GENERATOR_FIELDS  # the user's own state comes after i
 
 
 class OwnKernel:
+    """A row holds the return, the terminated flag, a generator, the observation, the state."""
+
     fitness, done, branch_free, room = FITNESS, DONE, False, 0
 
     def __init__(self, rules: Rules) -> None:
@@ -37,14 +39,16 @@ class OwnKernel:
 
     @functools.cached_property
     def step(self) -> Callable[..., None]:
-        """It is tried alone first, so that code which cannot be compiled fails here."""
+        """Code that cannot be compiled fails here. It also provides `step_once(row, action)`."""
         rules = self.rules
         discrete, row = isinstance(rules.action_space, Discrete), np.empty(0)
         actions = 1 if discrete else flatdim(rules.action_space)
         layout = Layout(self._own, self._own + self._size, actions, discrete, rules.largest)
         try:
-            step, trial = _step_for(snapshot(rules.act), snapshot(rules.observe), layout)
-            specialised(trial, self.parameters, row)
+            step, alone = _step_for(snapshot(rules.act), snapshot(rules.observe), layout)
+            self.step_once = functools.partial(
+                specialised(alone, self.parameters, row, row), self.parameters
+            )
         except SearchError:
             raise
         except Exception as error:
@@ -113,10 +117,10 @@ def _step_for(act: Any, observe: Any, layout: Layout) -> tuple[Callable[..., Non
         if not (math.isfinite(row[FITNESS]) and _are_proper(state, observation, largest)):
             raise FloatingPointError("a reward, a state or an observation is NaN or infinite")
 
-    def trial(parameters: tuple, row: np.ndarray) -> None:
-        step(parameters[0], parameters[1], row, row, len(row))
+    def alone(parameters: tuple, row: np.ndarray, action: np.ndarray) -> None:
+        step(parameters[0], parameters[1], row, action, 0)
 
-    return step, compiled(trial)
+    return step, compiled(alone)
 
 
 @inlined

@@ -18,6 +18,7 @@ from search.errors import SearchError
 MAX_STEPS = 10**6
 FLOATS = (np.float32, np.float64)
 DRAWS = "rng"
+STARTS_COMPARED = 100
 NOT_THE_USERS = (str(Path(__file__).parents[1]), *map(sysconfig.get_path, ("stdlib", "platlib")))
 
 
@@ -37,6 +38,8 @@ class Written(Protocol):
 
 
 class Rules:
+    """The functions of `env`, checked, with its attributes as they stand now."""
+
     def __init__(self, env: Written) -> None:
         self.env, self.name = env, type(env).__name__
         for attribute in ("observation_space", "action_space", "max_steps"):
@@ -94,12 +97,24 @@ class Rules:
         self.checked((0.0, False), state, observation)
         return state, observation, draws
 
+    def check_attributes(self) -> None:
+        """After a start: compiled episodes run side by side, so they share all attributes."""
+        for wanted in self._wanted:
+            for name, value in wanted.items():
+                if name != DRAWS and not _is_same(getattr(self.env, name, value), value):
+                    raise SearchError(
+                        f"{self.name}.start changed the attribute {name}, which all episodes "
+                        "share: keep whatever differs between episodes in the state"
+                    )
+
     def are_seedless(self) -> bool:
         """Whether nothing is drawn at random, neither at the start nor in a step."""
         used, unused = np.random.default_rng(0), np.random.default_rng(0)
-        first, second = self.begin(used)[0], self.begin(np.random.default_rng(1))[0]
-        drew = used.bit_generator.state != unused.bit_generator.state
-        return not drew and np.array_equal(first, second)
+        first = self.begin(used)[0]
+        if used.bit_generator.state != unused.bit_generator.state:
+            return False
+        # It may draw from elsewhere. As many starts as confirm a solver will show that.
+        return all(np.array_equal(first, self.env.start(used)) for _ in range(STARTS_COMPARED))
 
     def checked(
         self, outcome: Any, state: np.ndarray, observation: np.ndarray
@@ -151,6 +166,10 @@ class Rules:
         numbers = numbers.astype(kind, order="C")
         numbers.flags.writeable = False
         return numbers if numbers.ndim else numbers.item()
+
+
+def _is_same(now: Any, before: Any) -> bool:
+    return now is before or np.array_equal(now, before, equal_nan=True)
 
 
 def fault_in(function: Callable[..., Any], fault: str) -> SearchError:

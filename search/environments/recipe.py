@@ -3,9 +3,10 @@
 import ast
 import contextlib
 import dataclasses
+import functools
 import inspect
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import gymnasium
@@ -16,6 +17,7 @@ from search.errors import SearchError
 from search.storage.catalogue import OWN_CODE, arguments_of, describe
 
 ARGUMENTS = "_saved_kwargs"  # where Gymnasium's wrappers keep theirs
+FIRST_VALUES = "_first_values"  # where `WrapperSettings` keeps those of a wrapper's counts
 
 
 class Call(msgspec.Struct, kw_only=True):
@@ -91,13 +93,44 @@ def _in_order(members: set[Any]) -> str:
 def describe_wrappers(wrappers: Sequence[object]) -> list[dict[str, Any]]:
     described = []
     for wrapper in wrappers:
-        kind = type(wrapper)
-        kwargs = vars(wrapper).get(ARGUMENTS)
-        if kwargs is None or set(kwargs) - set(inspect.signature(kind).parameters):
-            kwargs = arguments_of(wrapper)
-        kwargs = {key: value for key, value in kwargs.items() if key != "env"}
-        described.append({"name": f"{kind.__module__}:{kind.__name__}"} | describe_call(kwargs, {}))
+        entry = {"name": f"{type(wrapper).__module__}:{type(wrapper).__name__}", "kwargs": {}}
+        described.append(functools.reduce(_merged, _arguments(wrapper).values(), entry))
     return described
+
+
+def _merged(call: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
+    return call | {part: call.get(part, {}) | keywords for part, keywords in more.items()}
+
+
+class WrapperSettings:
+    """Tells a wrapper's settings from its counts and logs, which change as it is stepped.
+
+    Both are attributes with the name of an argument. One that has changed between `before_steps`
+    and `after_steps` is from then on described by its first value.
+    """
+
+    def __init__(self) -> None:
+        self._before: list[tuple[object, dict[str, Any]]] | None = None
+
+    def before_steps(self, wrappers: Callable[[], Sequence[object]]) -> None:
+        if self._before is None:
+            self._before = [(wrapper, _arguments(wrapper)) for wrapper in wrappers()]
+
+    def after_steps(self) -> None:
+        for wrapper, before in self._before or ():
+            for name, now in _arguments(wrapper).items():
+                if before.get(name, now) != now:
+                    vars(wrapper).setdefault(FIRST_VALUES, {})[name] = before[name]
+        self._before = None
+
+
+def _arguments(wrapper: object) -> dict[str, dict[str, Any]]:
+    """A described call for each argument that it recorded, or else holds as an attribute."""
+    kwargs, first = vars(wrapper).get(ARGUMENTS), vars(wrapper).get(FIRST_VALUES, {})
+    if kwargs is None or set(kwargs) - set(inspect.signature(type(wrapper)).parameters):
+        kwargs = arguments_of(wrapper)
+    names = [name for name in kwargs if name != "env"]
+    return {name: first.get(name) or describe_call({name: kwargs[name]}, {}) for name in names}
 
 
 def stored_spec(description: Mapping[str, Any]) -> EnvSpec:

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from search.genomes.batch import Genomes
 from search.genomes.policy import Policies
 
 NUMERIC = (bool, int, float, np.ndarray, np.generic, list, tuple)
+Played = tuple[Episode, float]
+"""An episode, and the return that the reward threshold applies to."""
 
 
 class CutShort(Exception):
@@ -23,6 +25,8 @@ class CutShort(Exception):
 
 
 class Backend:
+    """Plays episodes of genomes, and measures them."""
+
     name: ClassVar[str]
     most_assessed: ClassVar[int] = 100
     """How many episodes the champion's final fitness rests on, at most."""
@@ -57,14 +61,11 @@ class Backend:
     def _run(self, genomes: Genomes, seeds: Sequence[int], record: bool) -> Episodes:
         raise NotImplementedError
 
+    def verify(self, genome: Genomes, seed: int) -> None:
+        """Raise a `SearchError` if this episode would go otherwise through `env.step`."""
+
     def close(self) -> None:
         """Stop any workers. The next run starts them again."""
-
-
-class Played(NamedTuple):
-    episode: Episode
-    plain_return: float
-    """What the reward threshold applies to."""
 
 
 class OneByOne(Backend):
@@ -84,7 +85,7 @@ class OneByOne(Backend):
             played.extend(self.play(genomes, seeds, record))
             return self._read(played)
         except Exception as error:
-            raise CutShort(error, self._salvage(played)) from None
+            raise CutShort(error, self._salvage(played) if self.sliceable else None) from None
         finally:
             self.steps_taken += sum(episode.steps for episode, _ in played)
 

@@ -1,5 +1,6 @@
 """Choosing a backend, and having it play genomes."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -15,15 +16,46 @@ from search.evaluation.processes import Processes
 from search.evaluation.stepped import Stepped
 from search.evaluation.vector import Vector
 from search.genomes.batch import Genomes
+from search.parts import State
 from search.pool import Facts
 
 MAX_EPISODES = 10_000
 MAX_WORKERS = 1024
 MOST_PIXELS = 4096
+SAMPLED = 8
+
+
+class Sample(State):
+    """Episodes that were played, which a resumed search plays again to check its task."""
+
+    genomes: Genomes
+    seeds: list[int]
+    columns: list[np.ndarray]
+    """Each episode's fitness, behaviour, criterion and success."""
+
+    @staticmethod
+    def of(genomes: Genomes, seeds: Sequence[int], rows: Episodes) -> "Sample":
+        columns = [rows.fitness, rows.behaviour, rows.viable, rows.success]
+        return Sample(genomes, list(seeds), [column.copy() for column in columns])
+
+    def first(self, count: int) -> "Sample":
+        columns = [column[: count * len(self.seeds)] for column in self.columns]
+        return Sample(self.genomes[:count].compact(), self.seeds, columns)
+
+
+class EvaluatorState(State):
+    samples: list[Sample] = []  # noqa: RUF012 (msgspec copies it)
 
 
 class Evaluator:
-    """`backend` runs the search. `reference`, the Gymnasium environment, has the last word."""
+    """Plays a search's batches.
+
+    Attributes:
+        backend: what plays them.
+        reference: plays through the environment's own `step`, and so confirms solvers.
+        episodes: how many an evaluation has.
+        threshold: the reward threshold, if there is one.
+    """
 
     def __init__(
         self,
@@ -40,8 +72,7 @@ class Evaluator:
         self.environment, self.measures = environment, measures
         self.policies = environment.policies
         self.threshold = environment.threshold.value if environment.threshold else None
-        stepped = Stepped(environment, measures)
-        self.reference: Backend = stepped
+        self.reference: Backend = Stepped(environment, measures)
         self.backend: Backend = self.reference
         if backend != "auto" and (backend == "vector") != environment.is_vector:
             raise SearchError("the vector backend is for vector environments, and only it is")
@@ -50,13 +81,29 @@ class Evaluator:
         if environment.is_vector:
             self.backend = self.reference = Vector(environment, measures)
         elif environment.kernel and backend != "gymnasium":
-            self.backend = Fused(environment.kernel, stepped, workers)
+            self.backend = fused = Fused(environment.kernel, environment, measures, workers)
+            self.reference = fused.reference
         elif backend == "compiled":
             changes = ", ".join(environment.layers.changes)
             cause = f"it would bypass {changes}" if changes else "it offers no compiled kernel"
             raise SearchError(f"the compiled backend cannot run this environment: {cause}")
         elif workers > 1:
             self.backend = self.reference = Processes(environment, measures, workers)
+        self._recent: deque[Sample] = deque(maxlen=SAMPLED)
+
+    @property
+    def state(self) -> EvaluatorState:
+        """The last `SAMPLED` genomes' episodes; or the last batch, if that cannot be sliced."""
+        samples, wanted = [], SAMPLED
+        for sample in reversed(self._recent):
+            if wanted > 0:
+                samples.append(sample.first(wanted) if self.backend.sliceable else sample)
+                wanted -= len(sample.genomes)
+        return EvaluatorState(samples[::-1])
+
+    @state.setter
+    def state(self, state: EvaluatorState) -> None:
+        self._recent = deque(state.samples, SAMPLED)
 
     @property
     def steps_taken(self) -> int:
@@ -73,6 +120,7 @@ class Evaluator:
             good_fitness=None if own_fitness else declared.get("good_fitness"),
             behaviour_bounds=None if own_behaviour else declared.get("behaviour_bounds"),
             first_inputs=declared.get("first_inputs", []),
+            input_scale=declared.get("input_scale"),
             noisy=noisy,
             slots=self.environment.slot_count,
         )
@@ -87,10 +135,12 @@ class Evaluator:
     ) -> tuple[Episodes | None, Exception | None]:
         """The episodes that could be played, and the error that stopped the rest."""
         try:
-            return self.backend.run(genomes, seeds, record), None
+            rows = self.backend.run(genomes, seeds, record)
         except CutShort as cut:
             enough = cut.finished is not None and len(cut.finished) >= len(seeds)
             return cut.finished if enough else None, cut.error
+        self._recent.append(Sample.of(genomes, seeds, rows))
+        return rows, None
 
     def flat_path(self, episode: Episode) -> np.ndarray:
         """The observations that the network got: shape (steps, inputs)."""

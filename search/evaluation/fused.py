@@ -1,6 +1,7 @@
 """The compiled backend: whole batches through the environment's kernel."""
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -9,34 +10,50 @@ import numpy as np
 
 from search.compiled.jit import specialised
 from search.compiled.lanes import WIDTH
+from search.environments.cross_check import CrossChecked
+from search.environments.environment import Environment
 from search.environments.kernel import Kernel
+from search.environments.own_kernel import OwnKernel
 from search.errors import SearchError
 from search.evaluation.backend import Backend
-from search.evaluation.crews import plan_for
 from search.evaluation.episodes import Episode, Episodes
+from search.evaluation.measures import Measures
 from search.evaluation.memo import Memo
 from search.evaluation.rollout import queue, rollout_for
 from search.evaluation.stepped import Stepped
+from search.evaluation.stepping import plan_for
 from search.genomes.batch import Genomes
 from search.genomes.network import express
 
 STEPS_WORTH_A_THREAD = 16_000
+# A user's task is cross-checked for so many steps, and for a share of those that follow. Such a
+# step takes as long as some hundred compiled ones, and a reset as long as several such steps.
+FIRST_CHECKED, CHECKED_SHARE, RESET_COST = 2000, 1e-4, 8
+LEAST_CHECKED = 500  # steps at a time, unless the episode is shorter
 
 
 class Fused(Backend):
-    """`stepped` has the same environment, as plain Python."""
+    """Plays in compiled code. `reference` plays the same environment through `env.step`."""
 
     name = "compiled"
     most_assessed = 1000
 
-    def __init__(self, kernel: Kernel, stepped: Stepped, workers: int) -> None:
-        super().__init__(stepped.measures, width=WIDTH * workers)
+    def __init__(
+        self, kernel: Kernel, environment: Environment, measures: Measures, workers: int
+    ) -> None:
+        super().__init__(measures, width=WIDTH * workers)
+        # Our own kernels are held to their environments by the tests. A user's is, as it runs.
+        around = None
+        if isinstance(kernel, OwnKernel):
+            around = functools.partial(CrossChecked, kernel=kernel)
+        self.reference = Stepped(environment, measures, around)
+        self._to_check = FIRST_CHECKED if around else -math.inf
         self.kernel, self.workers = kernel, workers
         self.simulated_steps = 0
         """Those of `steps_taken` that the memo did not spare."""
-        env, time_limit = stepped.environment.env, stepped.environment.time_limit
+        env, time_limit = environment.env, environment.time_limit
         self.max_steps = min(kernel.max_steps, time_limit or kernel.max_steps)
-        self._stepped, self._observations = stepped, env.observation_space
+        self._observations = env.observation_space
         self._plan = plan_for(kernel, env.observation_space, env.action_space, self.max_steps)
         self._code = kernel.step, kernel.describe, kernel.branch_free
         self._starts = functools.lru_cache(8)(
@@ -62,12 +79,31 @@ class Fused(Backend):
         for bundled, jobs in ((True, plain), (False, others)):
             if len(jobs) and (error := self._simulate(bundled, jobs, wiring, states, steps, paths)):
                 # Compiled code knows no line numbers. Plain Python raises again, and does.
-                self._stepped.run(genomes, seeds, record)
+                self.reference.run(genomes, seeds, record)
                 raise SearchError(f"only when compiled, the task raised {error!r}") from error
         if keys is not None:
             self._memo.remember(keys, states, steps)
-        self.steps_taken += int(steps.sum())
+        self.steps_taken += (taken := int(steps.sum()))
+        self._to_check += CHECKED_SHARE * taken
+        if self._to_check > 0:
+            self._spot_check(genomes, seeds, states[:, self.kernel.fitness], steps)
         return self._read(states, steps, paths)
+
+    def verify(self, genome: Genomes, seed: int, most_steps: int | None = None) -> None:
+        if isinstance(self.kernel, OwnKernel):
+            ((episode, _),) = self.reference.play(genome, [seed], False, most_steps)
+            self.steps_taken += episode.steps
+
+    def _spot_check(
+        self, genomes: Genomes, seeds: Sequence[int], returns: np.ndarray, steps: np.ndarray
+    ) -> None:
+        """Verify the best episodes first, since a search exploits any difference that pays."""
+        for job in np.argsort(-returns).tolist():
+            if self._to_check <= 0:
+                break
+            length = min(int(steps[job]), max(int(self._to_check), LEAST_CHECKED))
+            self._to_check -= length + RESET_COST
+            self.verify(genomes[[job // len(seeds)]], seeds[job % len(seeds)], length)
 
     def _simulate(self, bundled: bool, jobs: np.ndarray, *batch: object) -> Exception | None:
         """Run these episodes of the batch. Returns whatever the task's code raised."""

@@ -11,7 +11,7 @@ import cloudpickle
 import loky
 
 from search.environments.environment import Environment, Portable
-from search.environments.survey import Survey
+from search.environments.survey import Fingerprint
 from search.evaluation.backend import OneByOne, Played
 from search.evaluation.measures import Measures
 from search.evaluation.stepped import Stepped
@@ -20,7 +20,7 @@ from search.interrupts import worker_pool
 
 SHARES_EACH = 3  # episodes differ in length, and several shares even that out
 
-_task: tuple[Portable, Survey]  # a worker's own
+_task: tuple[Portable, Fingerprint]  # a worker's own
 
 
 class Processes(OneByOne):
@@ -33,7 +33,7 @@ class Processes(OneByOne):
 
     def play(self, genomes: Genomes, seeds: Sequence[int], record: bool) -> Iterator[Played]:
         if self._executor is None:
-            task = self.environment.portable(), self.environment.surveyed[0]
+            task = self.environment.portable(), self.environment.survey().fingerprint
             self._executor = worker_pool(self.width, _start, task)
         shares = self.width * SHARES_EACH
         if len(genomes) == 1:
@@ -57,16 +57,16 @@ def _split(count: int, shares: int) -> list[slice]:
     return [slice(*pair) for pair in itertools.pairwise(ends)]
 
 
-def _start(source: Portable, survey: Survey) -> None:
+def _start(source: Portable, fingerprint: Fingerprint) -> None:
     global _task
-    _task = source, survey
+    _task = source, fingerprint
 
 
 @functools.cache
 def _backend() -> Stepped:
-    source, survey = _task
+    source, fingerprint = _task
     environment = Environment(source)
-    environment.check_is(survey, "is another task in a worker, so pass the environment itself")
+    environment.check_is(fingerprint, "is another task in a worker, so pass the environment")
     return Stepped(environment, Measures())
 
 

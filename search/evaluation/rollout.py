@@ -10,7 +10,7 @@ from search.compiled.bits import keep_loops_rolled, lowest_bit, single, take_tic
 from search.compiled.jit import compiled, helper, inlined
 from search.compiled.lanes import WIDTH
 from search.compiled.rows import as_floats, as_lanes
-from search.evaluation.crews import Crew, Plan, one_by_one, together
+from search.evaluation.stepping import Group, Plan, one_by_one, together
 from search.genomes.bundle import Bundle, bundle, forward_bundle, signal_of
 from search.genomes.functions import within
 from search.genomes.network import forward, input_place, signal
@@ -82,27 +82,27 @@ def rollout_for(
             first = width * take_ticket(tickets)
             if first >= len(jobs):
                 return total
-            group = jobs[first : first + width]
+            own_jobs = jobs[first : first + width]
             for lane in range(width):  # spare lanes repeat the last job
-                row = group[min(lane, len(group) - 1)] // episodes
+                row = own_jobs[min(lane, len(own_jobs) - 1)] // episodes
                 members[lane, 0], members[lane, 1] = starts[row], starts[row + 1]
             network, size = load(nodes, links, members, plan.inputs, feed_forward)
             rows = plan.inputs + 2 * size + 1  # a last pair of nodes may be half empty
             values = zeros((rows, width), np.float64)
             signals = empty((plan.outputs, width), np.float64)
-            crew = Crew(states, group, values, signals, prepare(plan, states, group))
-            running, time = (1 << len(group)) - 1, 0
-            sense(plan, crew, running)
+            group = Group(states, own_jobs, values, signals, prepare(plan, states, own_jobs))
+            running, time = (1 << len(own_jobs)) - 1, 0
+            sense(plan, group, running)
             while running:
                 decide(network, plan, values, signals, in_lanes)
                 time += 1
-                ended = advance(parameters, plan, crew, running, time)
-                sense(plan, crew, running)
+                ended = advance(parameters, plan, group, running, time)
+                sense(plan, group, running)
                 if len(paths):
-                    _record(values, plan.inputs, group, running, paths, time)
+                    _record(values, plan.inputs, own_jobs, running, paths, time)
                 running ^= ended
                 while ended:
-                    steps[group[lowest_bit(ended)]] = time
+                    steps[own_jobs[lowest_bit(ended)]] = time
                     total += time
                     ended &= ended - 1
 
@@ -111,12 +111,17 @@ def rollout_for(
 
 @inlined
 def _record(
-    values: np.ndarray, inputs: int, group: np.ndarray, running: int, paths: np.ndarray, time: int
+    values: np.ndarray,
+    inputs: int,
+    own_jobs: np.ndarray,
+    running: int,
+    paths: np.ndarray,
+    time: int,
 ) -> None:
-    for lane in range(len(group)):
+    for lane in range(len(own_jobs)):
         if running >> lane & 1:
             for index in range(inputs):
-                paths[group[lane], time, index] = values[input_place(inputs, index), lane]
+                paths[own_jobs[lane], time, index] = values[input_place(inputs, index), lane]
 
 
 @helper

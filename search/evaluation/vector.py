@@ -1,7 +1,6 @@
 """The vector backend: every slot of a `VectorEnv` plays an episode, and then takes the next."""
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,8 @@ from gymnasium.vector import AutoresetMode
 
 from search.environments.environment import Environment
 from search.environments.slots import Slots
+from search.environments.threshold import PlainReturn, PlainReturns
+from search.errors import SearchError
 from search.evaluation.backend import OneByOne, Played
 from search.evaluation.episodes import Episode, Episodes
 from search.evaluation.measures import Measures
@@ -29,21 +30,14 @@ class Vector(OneByOne):
         self._idle_steps = 0
 
     def play(self, genomes: Genomes, seeds: Sequence[int], record: bool) -> Iterator[Played]:
-        slots = self.environment.env
+        slots = self.environment.to_step()
         assert isinstance(slots, Slots)
-        relay = Relay(slots, self.policies, genomes, len(seeds), record)
-        failure = None
-        try:
-            relay.run(seeds[0])
-        except Exception as error:
-            failure = error
-        episodes = relay.episodes
-        in_order = [episodes[job] for job in takewhile(episodes.__contains__, range(relay.total))]
-        self._idle_steps = relay.clock * slots.count - sum(episode.steps for episode in in_order)
+        with slots.playing() as plain:
+            batch = _Batch(slots, self.policies, genomes, len(seeds), record, plain)
+            played = batch.play(seeds[0])
+        self._idle_steps = batch.clock * slots.count - sum(episode.steps for episode, _ in played)
         self.steps_taken += self._idle_steps
-        yield from (Played(episode, episode.fitness) for episode in in_order)
-        if failure is not None:
-            raise failure
+        return iter(played)
 
     def _run(self, genomes: Genomes, seeds: Sequence[int], record: bool) -> Episodes:
         rows = super()._run(genomes, seeds, record)
@@ -51,81 +45,80 @@ class Vector(OneByOne):
         return rows
 
 
-class Relay:
-    """One batch. Job j is genome `j // each`'s, and slots take the jobs in order."""
+class _Batch:
+    """A batch in play. Job j is an episode of genome `j // each`; slots take the jobs in order."""
 
     def __init__(
-        self, slots: Slots, policies: Policies, genomes: Genomes, each: int, record: bool
+        self,
+        slots: Slots,
+        policies: Policies,
+        genomes: Genomes,
+        each: int,
+        record: bool,
+        plain: Sequence[PlainReturn | PlainReturns],
     ) -> None:
-        self.envs, self.mode, self.policies = slots.envs, slots.mode, policies
-        self.crowd, self.each, self.total = (
-            NetworkBatch(genomes, slots.count),
-            each,
-            len(genomes) * each,
-        )
-        self.episodes: dict[int, Episode] = {}
-        self.clock = self._taken = 0
-        self._jobs = np.full(slots.count, IDLE)
-        self._began = np.zeros(slots.count, np.int64)
+        self.slots, self.policies, self.each, self.plain = slots, policies, each, plain
+        self.clock = 0
+        self._networks, self._total = NetworkBatch(genomes, slots.count), len(genomes) * each
+        self._waiting = iter(range(self._total))
+        self._running: dict[int, tuple[int, int]] = {}
+        """By slot: its job, and the clock when that began."""
+        self._played: dict[int, Played] = {}
         self._returns = np.zeros(slots.count)
         self._seen = Growing() if record else None
         """What every slot's network was given at each step."""
 
-    def run(self, seed: int) -> None:
-        envs, crowd, nobody = self.envs, self.crowd, np.empty(0, np.int64)
+    def play(self, seed: int) -> list[Played]:
+        slots, envs, networks, returns = self.slots, self.slots.envs, self._networks, self._returns
+        encode, decode, inputs = self.policies.encode, self.policies.decode, networks.inputs
         observations, _ = envs.reset(seed=seed)
-        fresh, resetting = np.arange(len(self._jobs)), nobody
-        while len(self.episodes) < self.total:
-            if len(fresh):
-                self._begin(fresh)
-            actions = self._decide(observations)
-            observations, rewards, terminated, truncated, info = envs.step(actions)
+        free: Sequence[int] = range(slots.count)
+        resetting: list[int] = []
+        while len(self._played) < self._total:
+            for slot in free:
+                self._begin(slot)
+            encode(observations, inputs)
+            if self._seen is not None:
+                self._seen.add(inputs[None])
+            observations, rewards, terminated, truncated, info = envs.step(
+                decode(*networks.activate())
+            )
             self.clock += 1
-            self._returns += rewards
+            returns += rewards
             over = terminated | truncated
-            ended = over.nonzero()[0]
-            if len(ended):
-                self._finish(ended[self._jobs[ended] != IDLE], observations, info)
-                self._jobs[ended] = crowd.rows[ended] = IDLE
-                if self.mode == AutoresetMode.DISABLED:
+            if ended := over.nonzero()[0].tolist():
+                self._finish(ended, observations, info)
+                if slots.mode == AutoresetMode.DISABLED:
                     observations, _ = envs.reset(options={"reset_mask": over})
-            if self.mode == AutoresetMode.NEXT_STEP:  # the step after an end is the slot's reset
-                fresh, resetting = resetting, ended
+            if slots.mode == AutoresetMode.NEXT_STEP:  # the step after an end is the slot's reset
+                free, resetting = resetting, ended
             else:
-                fresh = ended
+                free = ended
             if self.clock % ENDLESS == 0:
                 self._refuse_endless()
+        return [self._played[job] for job in range(self._total)]
 
-    def _begin(self, free: np.ndarray) -> None:
-        free = free[: self.total - self._taken]
-        if len(free):
-            jobs = np.arange(self._taken, self._taken + len(free))
-            self._taken += len(free)
-            self._jobs[free], self._began[free], self._returns[free] = jobs, self.clock, 0.0
-            self.crowd.load(free, jobs // self.each)
+    def _begin(self, slot: int) -> None:
+        if (job := next(self._waiting, None)) is not None:
+            self._running[slot], self._returns[slot] = (job, self.clock), 0.0
+            self._networks.load(slot, job // self.each)
+            if self.plain:
+                self.plain[slot].restart(slot)
 
-    def _decide(self, observations: Any) -> np.ndarray:
-        self.policies.encode(observations, flat := self.crowd.inputs)
-        if self._seen is not None:
-            self._seen.add(flat[None])
-        return self.policies.decode(*self.crowd.activate())
-
-    def _finish(self, ended: np.ndarray, observations: Any, info: Any) -> None:
-        same_step = self.mode == AutoresetMode.SAME_STEP
-        for slot in ended.tolist():
-            own = info[slot] if isinstance(info, list) else _info_of(info, slot)
-            if same_step:
+    def _finish(self, ended: list[int], observations: Any, info: Any) -> None:
+        for slot in filter(self._running.__contains__, ended):
+            own = detached(info[slot]) if isinstance(info, list) else _info_of(info, slot)
+            if "final_obs" in own:
+                self.slots.mode = AutoresetMode.SAME_STEP  # whatever it has said
                 last, own = own["final_obs"], own.get("final_info", {})
+            elif self.slots.mode == AutoresetMode.SAME_STEP:
+                raise SearchError("the autoreset mode is SAME_STEP, but the info has no final_obs")
             else:
-                last = _observation_of(self.policies.observations, observations, slot)
-            began = int(self._began[slot])
-            self.episodes[int(self._jobs[slot])] = Episode(
-                own,
-                last,
-                float(self._returns[slot]),
-                self.clock - began,
-                self._path(slot, began, last),
-            )
+                last = self.slots.observation_of(observations, slot)
+            job, began = self._running.pop(slot)
+            self._networks.rows[slot], fitness = IDLE, self._returns.item(slot)
+            episode = Episode(own, last, fitness, self.clock - began, self._path(slot, began, last))
+            self._played[job] = episode, self.plain[slot].read(slot) if self.plain else fitness
 
     def _path(self, slot: int, began: int, last: Any) -> Any:
         if self._seen is None:
@@ -136,16 +129,8 @@ class Relay:
         return [*(spaces.unflatten(space, row) for row in rows), last]
 
     def _refuse_endless(self) -> None:
-        if (self.clock - self._began[self._jobs != IDLE] >= ENDLESS).any():
+        if any(self.clock - began >= ENDLESS for _, began in self._running.values()):
             raise endless(ENDLESS)
-
-
-def _observation_of(space: spaces.Space, batch: Any, slot: int) -> Any:
-    if isinstance(space, spaces.Dict):
-        return {key: _observation_of(part, batch[key], slot) for key, part in space.items()}
-    if isinstance(space, spaces.Tuple):
-        return tuple(_observation_of(*pair, slot) for pair in zip(space, batch, strict=True))
-    return detached(batch[slot])
 
 
 def _info_of(info: dict[str, Any], slot: int) -> dict[str, Any]:

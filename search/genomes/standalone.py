@@ -168,7 +168,7 @@ def one_hot(chosen: ArrayLike, starts: Sequence[int], sizes: Sequence[int]) -> n
     choices = zip(np.ravel(chosen).tolist(), starts, sizes, strict=True)
     hot = np.concatenate([np.arange(size) == choice - start for choice, start, size in choices])
     if hot.sum() != len(sizes):
-        raise ValueError(f"the observation {chosen} is not among its space's options")
+        raise ValueError(f"the observation {chosen!r} is not among its space's options")
     return hot
 
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from search.engines import SteadyState
-from search.evaluation.examiner import RefereeState
 from search.evaluation.fused import Fused
+from search.evaluation.referee import RefereeState
 from search.optimiser.optimiser import Optimiser, OptimiserState
 from search.parts import is_ours
 from search.runs.budget import Budget, Spent

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from search.environments.survey import Survey
+from search.environments.survey import Fingerprint, Survey
 from search.evaluation.episodes import Episodes
 from search.evaluation.evaluator import Evaluator
 from search.evaluation.referee import Referee
+from search.evaluation.resume_check import check_same_task
 from search.genomes.batch import Genomes
 from search.optimiser.optimiser import Optimiser
 from search.parts import State
@@ -25,7 +26,8 @@ SLICE_SECONDS = 0.5  # a longer batch is evaluated in slices, so that it can be 
 class LoopState(State, kw_only=True):
     rng: np.random.Generator
     history: History
-    survey: Survey | None = None
+    fingerprint: Fingerprint = None
+    """The survey's."""
     seeds: list[int] = []  # noqa: RUF012 (msgspec copies it)
     """Of the batch's episodes."""
     measured: Outcomes | None = None
@@ -48,7 +50,7 @@ class Loop:
         self.state = LoopState(
             rng=np.random.default_rng(optimiser.seed).spawn(3)[-1],  # the optimiser has the others
             history=History(next_row=self._turnover),
-            survey=survey,
+            fingerprint=survey.fingerprint if survey else None,
             searched_steps=evaluator.environment.surveyor.steps_taken,
         )
         self.torn = False
@@ -84,21 +86,18 @@ class Loop:
 
     def restore(self, stored: Checkpoint) -> None:
         """Go on from a checkpoint, if it is of this same task."""
-        environment = self.evaluator.environment
-        survey = stored.read("loop", LoopState).survey
-        environment.check_repeats(survey or environment.surveyed[0], "resumed")
-        if survey is not None:
-            environment.check_is(survey, f"is not the task of {stored.path.parent}")
         uncounted = self.evaluator.steps_taken - self._steps_counted
         stored.restore(self.parts())
         self.state.steps_taken += uncounted
+        solver = self.referee.state.first_solver
+        check_same_task(self.evaluator, self.state.fingerprint, solver, stored.path.parent)
 
     def parts(self) -> dict[str, object]:
         """Everything that has state, by the name under which a checkpoint stores it."""
         self._count_steps()
         measures = list(vars(self.evaluator.measures).values())  # a callable object may have some
-        own = {"loop": self, "referee": self.referee, "measures": measures}
-        return self.optimiser.parts() | own
+        own = {"loop": self, "referee": self.referee, "evaluator": self.evaluator}
+        return self.optimiser.parts() | own | {"measures": measures}
 
     @property
     def evaluations(self) -> int:

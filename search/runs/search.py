@@ -116,7 +116,11 @@ class Search:
         """The best so far, which is still here after an exception."""
         begun = "_loop" in vars(self) or (self._writer and self._writer.has_checkpoint)
         champion = self._loop.champion() if begun else None
-        return None if champion is None else self._setup.labelled(champion, self._loop.state.survey)
+        return (
+            None
+            if champion is None
+            else self._setup.labelled(champion, self._loop.state.fingerprint)
+        )
 
     @property
     def spent(self) -> Spent:
@@ -242,9 +246,9 @@ class Search:
 
     def _check_same_task(self, loop: Loop) -> None:
         self._setup.check_unchanged()
-        if loop.state.survey and self._has_run:
+        if self._has_run:
             environment = loop.evaluator.environment
-            environment.check_is(loop.state.survey, "has changed, so make a new Search for it")
+            environment.check_is(loop.state.fingerprint, "has changed, so make a new Search for it")
         self._has_run = True
 
     def _save(self) -> None:

@@ -4,12 +4,10 @@ import dataclasses
 from copy import deepcopy
 from typing import Any
 
-from msgspec.structs import replace
-
 from search.engines import EvolutionStrategy, SteadyState
 from search.engines.engine import Engine, check_first_population
 from search.environments.environment import FINGERPRINT
-from search.environments.survey import Survey
+from search.environments.survey import Fingerprint
 from search.errors import SearchError
 from search.evaluation.evaluator import Evaluator
 from search.genomes.batch import Genomes
@@ -62,10 +60,8 @@ class Setup:
             raise SearchError(f"the environment's {name} has changed: make a new Search for it")
 
     def fresh_loop(self) -> Loop:
-        environment = self.evaluator.environment
-        survey, seen = environment.surveyed
-        scale = environment.declared.get("input_scale")
-        facts = replace(self.evaluator.facts(survey.noisy), input_scale=scale)
+        survey = self.evaluator.environment.survey()
+        facts, seen = self.evaluator.facts(survey.noisy), survey.observations
         engine = self.engine or self._picked_engine()
         return Loop(self.evaluator, self._optimiser(engine, facts=facts, observations=seen), survey)
 
@@ -73,13 +69,13 @@ class Setup:
         """One to pour a checkpoint into."""
         return Loop(self.evaluator, self._optimiser(engine), None)
 
-    def labelled(self, champion: Genomes | None, survey: Survey | None) -> Genome:
+    def labelled(self, champion: Genomes | None, fingerprint: Fingerprint) -> Genome:
         """With its environment and, if that may not be remade exactly, the means to tell."""
         assert champion is not None
         environment = self.settings["environment"]
         doubtful = catalogue.OWN_CODE in environment and not self.evaluator.environment.is_vector
-        if doubtful and survey and survey.fingerprint:
-            environment = environment | {FINGERPRINT: survey.fingerprint}
+        if doubtful and fingerprint:
+            environment = environment | {FINGERPRINT: fingerprint}
         return dataclasses.replace(champion[0], environment=environment)
 
     def _picked_engine(self) -> Engine:

@@ -17,7 +17,6 @@ from search.runs.budget import Budget
 from search.runs.directory import RunDirectory
 from search.runs.loop import Loop
 from search.runs.result import Result
-from search.runs.witnesses import check_measures
 from search.storage import checkpoint
 from search.storage.catalogue import check_same
 
@@ -66,7 +65,6 @@ class RunWriter:
         if self.has_checkpoint and self._checkpoint_stamp() != self._known_checkpoint:
             stamp = self._checkpoint_stamp()
             loop.restore(self.directory.checkpoint())
-            check_measures(loop, self.path)
             self._known_checkpoint = stamp
 
     @contextlib.contextmanager

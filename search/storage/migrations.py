@@ -84,6 +84,8 @@ def _from_format_2(states: Plain, codec: Codec) -> None:
             "rows": codec.encode(np.array(history["points"], float).reshape(-1, 3))
         }
         loop.pop("watching", None)
+        loop["fingerprint"] = (loop.pop("survey", None) or {}).get("fingerprint")
+        states["evaluator"] = {}
         if senses := loop.pop("senses", None):
             optimiser["statistics"] = _statistics(senses, loop["searched_steps"], codec)
 

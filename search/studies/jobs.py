@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import gymnasium
 from msgspec.structs import asdict
 
 from search.environments.environment import Environment, Source
@@ -36,9 +35,6 @@ class Job:
         cls, name: str, env: Source, arm: Arm, budget: Budget, seed_search: SeedSearch | None
     ) -> "Job":
         """With the files that it names read, here and once: a worker's disk is not ours."""
-        if isinstance(env, gymnasium.Env):
-            shared = Environment(env)
-            shared.check_repeats(shared.surveyed[0], "shared by a study's runs")
         arm = _with_files_read(arm)
         if seed_search:
             if "start_from" in arm.options:

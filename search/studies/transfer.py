@@ -6,9 +6,9 @@ from typing import Any
 
 from search.environments.environment import Environment, Source
 from search.errors import SearchError, check_count
-from search.evaluation.confirmation import standard_error
 from search.evaluation.evaluator import Evaluator
 from search.evaluation.measures import Measure, Measures
+from search.evaluation.referee import standard_error
 from search.genomes.batch import Genomes
 from search.genomes.genome import Genome
 
@@ -37,7 +37,7 @@ def assess(
     measures = Measures(behaviour=lambda episode: 0, solved=solved, fitness=fitness)
     environment = Environment(env)
     with contextlib.closing(Evaluator(environment, measures, episodes, "auto", 1)) as evaluator:
-        environment.check_repeats(environment.surveyed[0], "used to test champions")
+        environment.survey()
         seeds = range(first, first + (1 if environment.seedless else evaluator.episodes))
         return [_assess(genome.normalised(), evaluator, list(seeds)) for genome in genomes]
 

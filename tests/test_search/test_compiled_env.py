@@ -14,6 +14,7 @@ from scipy.integrate import solve_ivp
 from search import CompiledEnv, Fitness, Novelty, Search, SearchError, compare, resume
 from search.compiled.jit import compiled
 from search.compiled.ordinary import snapshot
+from search.evaluation import fused
 
 SMALL = SMALL_ENGINES["steady-state"]
 INDEX, ROOT_OF_A_NEGATIVE, DIVISION, NAN_STATE, INFINITE_REWARD, HUGE_OBSERVATION = range(1, 7)
@@ -178,18 +179,73 @@ def test_a_registered_task_resumes_and_is_studied(monkeypatch):
 
 
 def test_a_task_that_draws_nothing_is_replayed_once_and_not_a_hundred_times():
-    starts = []
-
-    class Counted(Corridor):
-        def start(self, rng):
-            starts.append(rng)
-            return np.zeros(1)
-
-    result = Search(Counted(), Fitness(), solved=lambda episode: episode.fitness > 2, seed=0).run(
-        500
-    )
+    search = Search(Corridor(), Fitness(), solved=lambda episode: episode.fitness > 2, seed=0)
+    result = search.run(500)
     assert result.solved
-    assert len(starts) < 20
+    assert search.spent.steps <= Corridor.max_steps * (result.evaluations + 4)  # and the survey
+
+
+PAY = 1.0
+
+
+def differing(state, action, case):
+    """Each case is worth something else to numba than to Python, once the walker is far out."""
+    state[0] += action
+    if state[0] < 3:
+        return 0.0, False
+    if case == 0:
+        return float((state[0] > 0) + (state[1] > 0)), False  # NumPy's truths add up to 1
+    if case == 1:
+        state[2] = 2 ** -int(state[1])  # numba's whole numbers stay whole
+    if case == 2:
+        return state.flat[3], False  # numba does not check this index
+    return PAY, False
+
+
+@pytest.mark.parametrize(
+    ("case", "words"),
+    [
+        (0, r"reward = 1\.0 as Python, but 2\.0 compiled, at step [3-8] "),
+        (1, r"state\[2\] = 0\.25 as Python, but 0\.0 compiled"),
+        (2, "IndexError"),
+        (3, r"reward = 5\.0 as Python, but 1\.0 compiled"),
+    ],
+)
+def test_compiled_code_that_differs_from_python_stops_the_search(case, words, monkeypatch):
+    members = {"act": staticmethod(differing), "start": lambda self, rng: [0, 2, 0], "case": case}
+    search = Search(type("Own", (Corridor,), members)(), Fitness(), seed=0)
+    if case == 3:
+        monkeypatch.setitem(globals(), "PAY", 5.0)
+    with pytest.raises(SearchError, match=words):
+        search.run(200)
+
+
+def test_the_champion_is_compared_when_no_other_episode_is(monkeypatch):
+    monkeypatch.setattr(fused, "FIRST_CHECKED", -math.inf)
+    members = {"act": staticmethod(differing), "case": 0}
+    noisy = type("Own", (Corridor,), members | {"start": lambda self, rng: [rng.random(), 2, 0]})
+    search = Search(noisy(), Fitness(), seed=0)
+    assert len(list(search.steps(200))) > 1
+    with pytest.raises(SearchError, match="as Python, but"):
+        search.run(200)
+
+
+def test_a_start_that_ignores_the_seed_is_noisy_as_python_and_refused_when_compiled():
+    coin = random.Random(0)
+    kind = type("Own", (Corridor,), {"start": lambda self, rng: [coin.random() < 0.1]})
+    assert not kind().search_facts()["seedless"]
+    with pytest.raises(SearchError, match="for one seed: draw random numbers only from rng"):
+        Search(kind(), Fitness(), seed=0).run(200)
+
+
+def test_a_start_may_not_change_an_attribute_that_act_takes():
+    class Moving(Darts):
+        def start(self, rng):
+            self.target = rng.random(2)
+            return [0, 0, 0]
+
+    with pytest.raises(SearchError, match="start changed the attribute target"):
+        Search(Moving(), Fitness()).run(5)
 
 
 def test_a_start_may_draw_from_the_environments_own_generator():

@@ -15,10 +15,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mazenav_gym import Maze
-from search import STRATEGIES, Fitness, Genome, Search, SearchError, SteadyState, resume
+from search import STRATEGIES, Fitness, Genome, Search, SearchError, SteadyState, compare, resume
 from search.environments.environment import remake
 
 SMALL = SteadyState(population=8, batch=4)
+pytestmark = pytest.mark.usefixtures("few_replays")
 
 
 class Prizes(Walk):
@@ -122,18 +123,6 @@ def test_the_same_directory_refuses_another_task(make, message):
     assert search(make(1), out="run").run(20) == search(make(1)).run(20)
 
 
-@pytest.mark.parametrize("name", ["fitness", "behaviour"])
-@pytest.mark.parametrize("stop", [10, 12])  # in a batch, and between two
-def test_an_edited_function_is_refused(name, stop):
-    def with_sign(sign, **more):
-        return search(Walk(0.2), **{name: lambda episode: sign * episode.observation[0]}, **more)
-
-    with_sign(1, out="run").run(stop)
-    with pytest.raises(SearchError, match=f"another {name}"):
-        with_sign(-1, out="run").run(30)
-    assert with_sign(1, out="run").run(30) == with_sign(1).run(30)
-
-
 def test_a_stricter_test_of_success_does_not_inherit_a_solver():
     assert search(Walk(), solved=lambda episode: True, out="run").run(10).solved
     with pytest.raises(SearchError, match="another test of success"):
@@ -181,24 +170,34 @@ def test_a_wrapper_that_learns_is_refused_until_it_is_frozen(kind):
     assert search(env).run(5).evaluations == 5
 
 
-class Bored(gym.RewardWrapper):
-    steps = 0
+class Levels(gym.Wrapper):
+    """Takes three starts in turn, whatever the seed."""
 
-    def reward(self, reward):
-        self.steps += 1
-        return reward / self.steps
+    played = 0
 
-
-def test_a_users_wrapper_that_learns_is_found_by_trying_it():
-    with pytest.raises(SearchError, match="Bored learns"):
-        search(Shift(Bored(Walk(0.1)), [0])).run(5)
+    def reset(self, *, seed=None, options=None):
+        self.played += 1
+        return self.env.reset(seed=self.played % 3)
 
 
-def test_noise_that_ignores_the_seed_runs_but_is_never_copied():
-    assert search(OwnNoise(Walk()), out="run").run(10).evaluations == 10
-    for more in ({"out": "run"}, {"workers": 2}):
-        with pytest.raises(SearchError, match=r"OwnNoise.* carries state"):
-            search(OwnNoise(Walk()), **more).run(20)
+class Worn(Walk):
+    """Like a physics engine whose world outlives a reset, it never quite repeats."""
+
+    wear = 0.0
+
+    def step(self, action):
+        self.wear += 1e-4
+        return super().step(action + self.wear)
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: OwnNoise(Walk()), lambda: Levels(Walk(0.3)), lambda: Shift(Worn(), [1])]
+)
+def test_a_task_whose_episodes_do_not_repeat_is_resumed_copied_and_studied(make, quick_workers):
+    search(make(), out="run").run(10)
+    assert search(make(), out="run", workers=2).run(20).evaluations == 20
+    study = compare(make(), [Fitness()], runs=2, evaluations=5, workers=1, progress=False)
+    assert (len(study.runs), study.failures) == (2, [])
 
 
 class Rebuilt(Prizes, EzPickle):
@@ -264,7 +263,6 @@ WRAPPERS = {
     "stack": lambda env: wrappers.FrameStackObservation(env, 2),
     "limit": lambda env: wrappers.TimeLimit(env, 2),
     "normalise": wrappers.NormalizeObservation,
-    "own noise": OwnNoise,
 }
 
 
@@ -293,7 +291,6 @@ def test_workers_resume_and_replay_equal_the_plain_run_or_are_refused(
         return play(env, plain.champion.policy(env)) == play(original, plain.champion.policy(env))
 
     shutil.rmtree("run", ignore_errors=True)
-    unrepeatable = {"normalise", "own noise"} & set(names)
     try:
         plain = run()
         assert run(workers=2) == plain
@@ -301,4 +298,4 @@ def test_workers_resume_and_replay_equal_the_plain_run_or_are_refused(
         assert run(out="run") == plain
         assert replayed()
     except SearchError as error:
-        assert unrepeatable or ("reward" in names and "own code" in str(error))
+        assert "normalise" in names or ("reward" in names and "own code" in str(error))

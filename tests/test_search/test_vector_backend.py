@@ -112,22 +112,74 @@ def test_a_vector_run_resumes_and_replays():
         search(slots=4)
 
 
+def generous():
+    return wrappers.TransformReward(gym.make("CartPole-v1"), lambda reward: 100 * reward)
+
+
+def scaled(**kwargs):
+    envs = gym.make_vec("CartPole-v1", 4, **kwargs)  # one NumPy simulator for all slots
+    return wrappers.vector.TransformReward(envs, lambda rewards: 100 * rewards)
+
+
 @pytest.mark.parametrize(
-    "make",
+    ("make", "solved"),
     [
-        lambda: gym.make_vec("MountainCar-v0", 2, max_episode_steps=20),
-        lambda: gym.make_vec("CartPole-v1", 2, sutton_barto_reward=True),
-        lambda: wrappers.vector.TransformReward(gym.make_vec("MountainCar-v0", 2), np.zeros_like),
-        lambda: gym.make_vec(
-            "MountainCar-v0", 2, wrappers=[lambda env: wrappers.ClipReward(env, 0, 1)]
-        ),
+        (lambda: SyncVectorEnv([lambda: gym.make("CartPole-v1"), generous, generous]), True),
+        (scaled, True),
+        (lambda: scaled(max_episode_steps=490), False),
+        (lambda: scaled(sutton_barto_reward=True), False),
     ],
+    ids=["slots that differ", "other rewards", "cut short", "reward keyword"],
 )
-def test_no_false_verdict_under_other_rewards(make):
-    assert Environment(make()).threshold is None
+def test_the_threshold_is_for_every_slots_plain_return(make, solved):
+    result = Search(make(), Fitness(), seed=0).run(400 if solved else 100)
+    assert result.solved == solved
+    if solved:
+        env = gym.make("CartPole-v1")
+        assert np.mean([play(env, result.champion.policy(env), seed)[0] for seed in range(5)]) > 450
 
 
-def test_a_vector_wrapper_that_learns_is_refused():
-    envs = wrappers.vector.NormalizeObservation(gym.make_vec("CartPole-v1", 4))
-    with pytest.raises(SearchError, match="NormalizeObservation learns"):
-        Search(envs, Fitness()).run(5)
+def test_there_is_no_threshold_for_plain_returns_that_are_out_of_reach():
+    envs = AsyncVectorEnv([lambda: gym.make("CartPole-v1"), generous])
+    assert Environment(envs).threshold is None
+    envs.close()
+
+
+class Scored(Walk):
+    """Its score is the whole number 0 until the end, which comes after 1 to 4 steps."""
+
+    def reset(self, **arguments):
+        position, _ = super().reset(**arguments)
+        self.time = self.start = self.np_random.integers(4)
+        return position, {"score": 0}
+
+    def step(self, action):
+        position, _, ended, *_ = super().step(action)
+        info = {"score": 0.75 if ended else 0, "length": self.time - self.start}
+        return position, 1.0, ended, False, info
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_no_entry_is_rounded_and_no_step_is_lost_whatever_the_metadata_says(mode):
+    envs = SyncVectorEnv([Scored] * 4, autoreset_mode=mode)
+    envs.metadata = {}
+    if mode == AutoresetMode.SAME_STEP:  # whose final_obs gives it away
+        envs = gym.vector.VectorWrapper(envs)
+        envs.env.autoreset_mode, step = None, envs.env.step
+
+        def hiding(actions):
+            envs.env.autoreset_mode = mode
+            return step(actions)
+
+        envs.step = hiding
+    rows = episodes(envs, Search(Walk(), Novelty(), engine=SMALL, seed=0).run(24).pool.genomes)
+    assert set(rows.info["score"]) == {0.75}
+    assert rows.fitness.tolist() == rows.info["length"].tolist()
+
+
+def test_an_environment_that_steps_only_some_of_its_slots_is_refused():
+    envs = SyncVectorEnv([lambda: wander(Walk.action_space, nested=True)] * 4)
+    envs.num_envs = 8
+    envs.reset = lambda seed: (envs.observation_space.sample(), {})
+    with pytest.raises(SearchError, match="all of its slots at once"):
+        Search(envs, Fitness()).run(8)

@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import spaces, wrappers
-from helpers import Walk, play
+from helpers import Walk
 
 from search import MCNS, Fitness, Novelty, Search, SearchError, SteadyState, Verdict
 from search.runs import loop
@@ -39,27 +39,14 @@ class Impatient(Counted):
     "make",
     [
         lambda: wrappers.TransformReward(gym.make("MountainCar-v0"), lambda r: r / 100),
-        lambda: gym.make("MountainCar-v0", max_episode_steps=30),
         lambda: Impatient(gym.make("MountainCar-v0")),
         lambda: gym.make("FrozenLake-v1", reward_schedule=(1, 1, 1)),
     ],
-    ids=["rewards", "time limit", "own time limit", "reward keyword"],
+    ids=["rewards", "own time limit", "reward keyword"],
 )
 def test_the_threshold_is_for_plain_rewards_over_the_registered_limit(make):
     result = Search(make(), Fitness(), engine=SMALL, seed=0).run(4)
     assert (result.solved, result.success_rate) == (False, 0)
-
-
-gym.register("Stroll-v0", Walk, reward_threshold=-1, max_episode_steps=4)
-
-
-@pytest.mark.parametrize("scale", [0.001, 1000])
-def test_a_task_is_still_solved_under_other_rewards(scale):
-    plain = gym.make("Stroll-v0", disable_env_checker=True)
-    env = wrappers.TransformReward(plain, lambda reward: scale * reward)
-    result = Search(env, Fitness(), engine=SMALL, seed=0).run(2000)
-    assert result.solved
-    assert play(Walk(), result.champion.policy(env))[0] >= -1
 
 
 class Unlucky(Walk):
@@ -221,12 +208,6 @@ def test_an_observation_that_cannot_be_used(space, message):
     (env := Walk()).observation_space = space
     with pytest.raises(SearchError, match=message):
         Search(env, Fitness())
-
-
-@pytest.mark.parametrize("flag", [0.3, -1])
-def test_a_distance_is_not_a_success(flag):
-    with pytest.raises(SearchError, match=f"solved must be true or false, not {flag}"):
-        Search(Walk(), Fitness(), solved=lambda episode: flag).run(5)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """The two ways to step a group of episodes: all at once in lanes, or one by one.
 
-Each way is three functions, for which an episode is a lane and a set of lanes is a number's bits.
+Each way is three functions. An episode has a lane, and a set of lanes is the bits of a number.
 `prepare` makes room to work in, `sense` gives the networks their inputs, and `advance` takes a step
 and returns the lanes that it ended, whose final states it leaves in `states`.
 """
@@ -20,7 +20,7 @@ from search.environments.kernel import Kernel
 from search.genomes.network import input_place
 from search.genomes.spaces import span_of
 
-Way = tuple[Callable[..., np.ndarray], Callable[..., None], Callable[..., int]]
+Stepping = tuple[Callable[..., np.ndarray], Callable[..., None], Callable[..., int]]
 MIDDLE, HALF, LOW, HIGH = range(4)
 DOUBLE, SINGLE, WHOLE, CHOICE = range(4)
 
@@ -62,7 +62,9 @@ def plan_for(kernel: Kernel, observations: Space, actions: Space, max_steps: int
     )
 
 
-class Crew(NamedTuple):
+class Group(NamedTuple):
+    """The episodes that are being played side by side."""
+
     states: np.ndarray
     jobs: np.ndarray
     """Each lane's row of `states`."""
@@ -73,19 +75,19 @@ class Crew(NamedTuple):
     """Room to work in, which `prepare` made."""
 
 
-def together(step: Callable[..., None], describe: Callable[..., None]) -> Way:
+def together(step: Callable[..., None], describe: Callable[..., None]) -> Stepping:
     @inlined
-    def advance(parameters: tuple, plan: Plan, crew: Crew, running: int, time: int) -> int:
-        state, action = as_lanes(crew.table), as_lanes(crew.signals)
+    def advance(parameters: tuple, plan: Plan, group: Group, running: int, time: int) -> int:
+        state, action = as_lanes(group.table), as_lanes(group.signals)
         # A finished lane runs on, unread: that is cheaper than holding it still.
         step(*parameters, state, action, time)
         ended = running if time == plan.max_steps else running & as_bits(state[plan.done] > 0.0)
         if ended:
             describe(parameters[0], state, time)
-            for lane in range(len(crew.jobs)):
+            for lane in range(len(group.jobs)):
                 if ended >> lane & 1:
-                    for field in range(crew.states.shape[1]):
-                        crew.states[crew.jobs[lane], field] = crew.table[field, lane]
+                    for field in range(group.states.shape[1]):
+                        group.states[group.jobs[lane], field] = group.table[field, lane]
         return ended
 
     return _prepare_together, _sense_together, advance
@@ -104,21 +106,21 @@ def _prepare_together(plan: Plan, states: np.ndarray, jobs: np.ndarray) -> np.nd
 
 
 @inlined
-def _sense_together(plan: Plan, crew: Crew, running: int) -> None:
+def _sense_together(plan: Plan, group: Group, running: int) -> None:
     for index in range(plan.inputs):
-        reading = as_lanes(crew.table)[plan.observation + index]
-        as_lanes(crew.values)[input_place(plan.inputs, index)] = single(reading)
+        reading = as_lanes(group.table)[plan.observation + index]
+        as_lanes(group.values)[input_place(plan.inputs, index)] = single(reading)
 
 
-def one_by_one(step: Callable[..., None], describe: Callable[..., None]) -> Way:
+def one_by_one(step: Callable[..., None], describe: Callable[..., None]) -> Stepping:
     @inlined
-    def advance(parameters: tuple, plan: Plan, crew: Crew, running: int, time: int) -> int:
-        ended, action = 0, crew.table[0]
+    def advance(parameters: tuple, plan: Plan, group: Group, running: int, time: int) -> int:
+        ended, action = 0, group.table[0]
         while running:
             lane = lowest_bit(running)
             running &= running - 1
-            state = crew.states[crew.jobs[lane]]
-            _decode(plan, crew.values, crew.signals, lane, action)
+            state = group.states[group.jobs[lane]]
+            _decode(plan, group.values, group.signals, lane, action)
             step(*parameters, state, action, time)
             if time == plan.max_steps or state[plan.done] > 0.0:
                 describe(parameters[0], state, time)
@@ -134,14 +136,14 @@ def _prepare_one_by_one(plan: Plan, states: np.ndarray, jobs: np.ndarray) -> np.
 
 
 @inlined
-def _sense_one_by_one(plan: Plan, crew: Crew, running: int) -> None:
+def _sense_one_by_one(plan: Plan, group: Group, running: int) -> None:
     while running:
         lane = lowest_bit(running)
         running &= running - 1
         for index in range(plan.inputs):
-            reading = crew.states[crew.jobs[lane], plan.observation + index]
+            reading = group.states[group.jobs[lane], plan.observation + index]
             place = input_place(plan.inputs, index)
-            crew.values[place, lane] = single(reading) if plan.single_observations else reading
+            group.values[place, lane] = single(reading) if plan.single_observations else reading
 
 
 @inlined
