@@ -122,6 +122,73 @@ def test_colours_need_a_legend():
     assert load(picture(pixels), legend={"green": "start", "red": "goal", "grey": "wall"}) == MAZE
 
 
+@pytest.mark.parametrize(
+    ("colour", "name", "role"),
+    [
+        ((225, 225, 225), "lightgrey", "wall"),
+        ((255, 255, 224), "lightyellow", "wall"),
+        ((0, 0, 40), "darkblue", "free"),
+    ],
+)
+def test_a_colour_near_white_or_black_needs_a_legend_too(colour, name, role):
+    pixels = np.repeat(~BLOCKS[..., None], 3, 2) * np.uint8(255)
+    pixels[1 if role == "wall" else 2, 2] = colour
+    with pytest.raises(MazeError, match=f"column 2: is '{name}' a wall"):
+        load(picture(pixels), **ENDS)
+    assert load(picture(pixels), **ENDS, legend={name: role}) == MAZE
+
+
+def test_cream_paper_and_the_ripples_of_a_jpeg_are_white_but_its_pale_wall_is_not():
+    assert (
+        load(picture(np.where(BLOCKS[..., None], 20, (250, 245, 230)).astype("u1")), **ENDS) == MAZE
+    )
+    large = np.kron(~BLOCKS, np.full((10, 10), 255)).astype(np.uint8)
+    assert load(picture(large, "JPEG"), **ENDS, cell=4).walls == MAZE.walls
+    large[10:20, 20:30] = 235
+    with pytest.raises(MazeError, match="is 'lightgrey' a wall"):
+        load(picture(large, "JPEG"), **ENDS, cell=4)
+
+
+SNAKE = ["#######", "......#", "#####.#", "#.....#", "#.#####", "#.....#", "#####.#", "......#"]
+SNAKE_WALLS = np.array([[symbol == "#" for symbol in row] for row in [*SNAKE, "#######"]])
+
+
+def steps_between(walls, start, goal, form=lambda walls: picture(~walls)):
+    """The step limit, from one (row, column) to another."""
+    ends = [(40 * column + 20, 40 * row + 20) for row, column in (start, goal)]
+    return load(form(walls), start=ends[0], goals=ends[1:]).max_steps
+
+
+@pytest.mark.parametrize("margin", [0, 1, 5])
+def test_a_margin_is_no_way_round(margin):
+    walls = np.pad(SNAKE_WALLS, margin)
+    assert steps_between(walls, (margin + 1, margin + 1), (margin + 7, margin + 1)) == 22 * 40 + 80
+
+
+def test_the_corners_of_a_round_mazes_picture_are_no_way_round():
+    y, x = np.mgrid[-21:22, -21:22]
+    radius = np.hypot(x, y)
+    walls = (radius <= 20) & (radius > 17) & ((abs(abs(y) - 4) > 1) | (x > 0))  # two doors
+    walls |= (y == 0) & (x < 10) & (radius <= 20)
+    assert steps_between(walls, (17, 5), (25, 5)) == (26 + 8 + 26) * 40 + 80
+
+
+def test_floor_outside_the_walls_stays_where_it_is_meant_or_needed():
+    def dotted(walls):
+        return "\n".join("".join(row) for row in np.where(walls, "#", "."))
+
+    walls = np.pad(SNAKE_WALLS, 1)
+    assert steps_between(walls, (2, 2), (8, 2), dotted) == 10 * 40 + 80
+    assert steps_between(walls, (2, 2), (8, 0)) == 8 * 40 + 80  # the goal is outside
+    with pytest.raises(MazeError, match="both in the margin"):
+        steps_between(walls, (2, 0), (8, 0))
+    assert steps_between(np.pad(walls, 1, constant_values=True), (3, 1), (9, 1)) == 6 * 40 + 80
+    walls[3, 6] = True  # and now there is no way inside
+    assert steps_between(walls, (2, 2), (8, 2)) == 10 * 40 + 80
+    block = np.pad(np.ones((3, 3), bool), 1)
+    assert steps_between(block, (2, 0), (2, 4)) == 8 * 40 + 80
+
+
 def test_thin_walls_merge_and_marks_may_stand_in_the_outer_wall():
     level, upright = [(0, 0, 3, 0), (1, 1, 2, 1), (0, 2, 3, 2)], [(0, 0, 0, 2), (1, 0, 1, 1)]
     walls = 40 * np.array([*level, *upright, (3, 0, 3, 2)])

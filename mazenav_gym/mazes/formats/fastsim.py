@@ -24,7 +24,7 @@ def read(data: bytes, folder: Path, hints: Hints) -> Draft:
     if not bitmap.is_file():
         bitmap = folder / name.name
     try:
-        sheet = image.sheet(contents(bitmap))
+        sheet = image.sheet(contents(bitmap), blank=None)  # the bitmap is the whole world
     except MazeError as error:
         raise MazeError(f"its map {bitmap}: {error}") from None
     if (size := _number(world, "size")) <= 0:

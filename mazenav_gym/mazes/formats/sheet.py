@@ -7,6 +7,7 @@ import numpy as np
 
 from mazenav_gym.mazes.checks import MazeError, Point
 from mazenav_gym.mazes.formats.draft import FREE, GOAL, START, WALL, Draft, Hints
+from mazenav_gym.mazes.formats.margin import closed_margin
 from mazenav_gym.mazes.grid import CELL, Grid, check_size, where_cells_are
 
 USUAL_MARKS = {
@@ -26,6 +27,8 @@ class Sheet:
     codes: np.ndarray
     lines: Sequence[int] = ()
     thin_walls: np.ndarray | None = None
+    blank: str | None = " "
+    """The symbol for nothing drawn, of which a margin is made."""
 
     @classmethod
     def of(cls, rows: Mapping[int, Sequence[str]], thin_walls: np.ndarray | None = None) -> "Sheet":
@@ -45,6 +48,12 @@ class Sheet:
         starts = [hints.start] if hints.start else grid.middles(cells[START])
         goals = hints.goals or grid.middles(cells[GOAL])
         _check_ends(starts, goals, grid.cell)
+        if self.blank in self.symbols and self.thin_walls is None:
+            last = np.subtract(self.codes.shape, 1)
+            ends = (np.array([starts[0], *goals])[:, ::-1] // grid.cell).clip(0, last).astype(int)
+            blank = self.codes == self.symbols.index(self.blank)
+            walls = closed_margin(cells[WALL], blank, list(map(tuple, ends)))
+            grid = grid if walls is cells[WALL] else Grid(walls, grid.cell, None)
         return Draft(grid.table(starts[0], goals), {})
 
     def roles(self, usual: Mapping[str, str], hints: Hints) -> list[str]:
