@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,8 @@ def compare(
             is 500,000 evaluations.
         out: a study directory. Called again, the study continues there, and takes further runs
             or arms. Any other difference is refused.
-        engine: for every strategy that does not bring its own.
+        engine: for every strategy that does not bring its own. Without it, all the arms of a
+            strategy get the engine that `Search` would pick for the first.
         sweep: a list of values for each of some settings, such as `{"strategy.k": [5, 10]}`,
             `"engine.population"`, `"env.contact"` or `"episodes"`. Each strategy is run at every
             combination of those that it has.
@@ -75,12 +77,14 @@ def compare(
     arms = label_arms(strategies, engine, options)
     if sweep:
         arms = sweep_arms(arms, sweep, env)
-    if out is not None and Path(out, STUDY).exists():
-        arms, seed_search = _as_begun(read_design(Path(out)), arms, seed_search)
+    begun = read_design(Path(out)) if out is not None and Path(out, STUDY).exists() else None
+    if begun:
+        arms, seed_search = _as_begun(begun, arms, seed_search)
     models = [
         Job.of(name, env if arm.env is None else arm.env, arm, budget, seed_search)
         for name, arm in arms.items()
     ]
+    models = _on_one_engine(models, begun.arms if begun else {})
     design = _design(env, models, seeds)
     if out is not None:
         return conduct(Path(out), design, models, workers, scheduler, progress)
@@ -131,6 +135,27 @@ def _as_begun(
         arm = kept(seed_search.arm, design.shared.seed_search)
         seed_search = dataclasses.replace(seed_search, arm=arm)
     return {name: kept(arm, design.arms.get(name)) for name, arm in arms.items()}, seed_search
+
+
+def _on_one_engine(models: list[Job], begun: Mapping[str, Table]) -> list[Job]:
+    """The engine that is picked depends on the environment, which a sweep may vary."""
+
+    def picked(model: Job) -> type[Any]:
+        with contextlib.closing(model.search()) as search:
+            return type(search.engine)
+
+    firsts: dict[type, Job] = {}
+    pinned = []
+    for model in models:
+        if model.arm.engine is None and getattr(model.arm.strategy, "climbs", False):
+            first = firsts.setdefault(type(model.arm.strategy), model)
+            ran_unpinned = model.name in begun and begun[model.name]["engine"] is None
+            may_differ = model.env is not first.env and not ran_unpinned
+            if may_differ and (kind := picked(first)) is not picked(model):
+                arm = dataclasses.replace(model.arm, engine=kind())
+                model = dataclasses.replace(model, arm=arm)
+        pinned.append(model)
+    return pinned
 
 
 def _design(env: Source, models: list[Job], seeds: list[int]) -> Design:

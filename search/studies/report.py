@@ -71,6 +71,16 @@ def pairs_table(pairs: Rows, ever_solved: bool) -> tuple[str, str]:
     return table, legend
 
 
+def engine_lines(runs: Rows) -> list[str]:
+    """Which arms ran on which engine, unless all had the same."""
+    arms: dict[str, dict[str, None]] = {}
+    for run in runs:
+        if run["engine"]:
+            arms.setdefault(run["engine"], {})[run["strategy"]] = None
+    uses = "; ".join(f"{engine} for {', '.join(names)}" for engine, names in arms.items())
+    return [f"The arms differ in their engines too: {uses}."] if len(arms) > 1 else []
+
+
 def published_table(groups: Mapping[str, Runs], published: Mapping[str, Mapping[str, Any]]) -> str:
     """Each arm against a paper's `solved`, `of`, `mean` and `sd`, found by its first word."""
     rows = []

@@ -223,6 +223,7 @@ class Study:
             parts += report.fitness_table(self.summary), "No run solved the task."
         if self.pairs:
             parts += report.pairs_table(self.pairs, self.ever_solved)
+        parts += report.engine_lines(self.runs)
         if self.failures:
             first = self.failures[0]
             parts.append(

@@ -357,3 +357,23 @@ def test_a_dask_cluster_agrees_needs_none_of_our_files_and_blames_only_the_guilt
     assert [row["strategy"] for row in result.failures] == ["crashes"]
     assert timeless(result) == timeless(local)
     assert result.champions == local.champions
+
+
+@pytest.mark.parametrize(
+    ("noises", "engine"), [([0, 0.01], "steady-state"), ([0.01, 0], "evolution-strategy")]
+)
+def test_a_sweep_of_the_environment_keeps_to_one_engine(noises, engine):
+    def run(runs):
+        sweep = {"env.motor_noise": noises}
+        more = {"evaluations": 5, "workers": 1, "progress": False, "out": "out"}
+        return compare("MediumMaze-v0", [Fitness()], sweep=sweep, runs=runs, **more)
+
+    run(1)
+    assert [run["engine"] for run in run(2).runs] == [engine] * 4
+    assert "engines" not in str(run(2))
+
+
+def test_the_report_says_when_strategies_have_different_engines():
+    sides = [Fitness(), Novelty()]
+    text = str(compare("CartPole-v1", sides, runs=1, evaluations=5, workers=1, progress=False))
+    assert "evolution-strategy for fitness; steady-state for novelty" in text
