@@ -4,10 +4,9 @@ os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["SDL_AUDIODRIVER"] = "dummy"
 os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
-from cloudpickle import dumps, loads
 from hypothesis import settings
 
 import mazenav_gym  # noqa: F401
@@ -41,15 +40,23 @@ def quick_workers(monkeypatch):
     """Workers that get their copy by pickle, as real ones do, but take no seconds to start."""
     from search.evaluation import processes
 
-    class OneThread(ThreadPoolExecutor):
+    class AtOnce(ThreadPoolExecutor):
+        """It does each job as it is submitted, and so plays every episode of a shared batch."""
+
         def __init__(self, count, initializer, task):
-            processes._backend.cache_clear()
-            super().__init__(1, initializer=initializer, initargs=loads(dumps(task)))
+            super().__init__(1, initializer=initializer, initargs=task)
+
+        def submit(self, *job):
+            wait([future := super().submit(*job)])
+            return future
 
         def shutdown(self, kill_workers):
             super().shutdown(cancel_futures=True)
 
-    monkeypatch.setattr(processes, "worker_pool", OneThread)
+    monkeypatch.setattr(processes, "worker_pool", AtOnce)
+    for name in ("WAIT_SECONDS", "HANDOVER_SECONDS"):
+        monkeypatch.setattr(processes, name, 0)
+    monkeypatch.setattr(processes, "WORTH_A_WORKER", 1e-9)
 
 
 @pytest.fixture

@@ -218,7 +218,7 @@ class Jamming(gym.Wrapper):
         return self.env.step(action)
 
 
-def test_workers_get_changed_attributes():
+def test_workers_get_changed_attributes(quick_workers):
     env = Rebuilt()
     env.noise, env.goal, env.prizes = 0.5, (2, 1), {3: 2.0}  # which EzPickle alone would lose
     assert search(env, workers=2).run(30) == search(env).run(30)
