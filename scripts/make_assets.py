@@ -3,7 +3,7 @@
     python scripts/make_assets.py [REPRODUCTIONS]
 
 REPRODUCTIONS holds the `--out` directories of `mazenav reproduce`, each named for its paper. Their
-tables and figures are copied to assets/results.
+tables are copied to assets/results; scripts/check_results.py draws the pictures there.
 """
 
 import shutil
@@ -17,8 +17,6 @@ from search.pool import Strategy
 ROOT = Path(__file__).parents[1]
 ASSETS = ROOT / "assets"
 TABLES = ("runs.csv", "report.txt")
-MAZE_FIGURES = ("success.png", "end_points.png")
-FIGURES = {"mcns": MAZE_FIGURES, "novelty": MAZE_FIGURES, "noveleat": ("final_fitness.png",)}
 
 STRATEGIES: dict[str, Strategy] = {
     "MediumMaze-v0": Novelty(),
@@ -41,5 +39,5 @@ main(["replay", "HardMazeOpen-v0", "--gif", str(ASSETS / "open-maze.gif")])
 for study in Path(sys.argv[1]).glob("*/*/runs.csv") if sys.argv[1:] else ():
     target = ASSETS / "results" / study.parent.relative_to(sys.argv[1])
     target.mkdir(parents=True, exist_ok=True)
-    for file in TABLES + FIGURES.get(target.parent.name, ()):
+    for file in TABLES:
         shutil.copy(study.with_name(file), target)

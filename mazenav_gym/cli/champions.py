@@ -16,11 +16,11 @@ from search.storage.catalogue import OWN_CODE
 
 BUNDLED = Path(mazenav_gym.__file__).with_name("champions")
 UNWRAPPED = re.compile(r"a \w+ object|a vector environment of \d+")
-"""Own code that, as far as anything stored can tell, is just what the id makes."""
+"""How a stored environment is described if it was passed as an object, with no wrappers."""
 
 
 def load(name: str) -> Genome:
-    """From a run directory, a champion file, or one of our ids."""
+    """The champion in a run directory or a file, or the bundled one for one of our ids."""
     path = Path(name)
     if name in mazenav_gym.IDS and not (path / CHAMPION).exists():
         path = BUNDLED / f"{name}.json"
@@ -30,7 +30,7 @@ def load(name: str) -> Genome:
 
 
 def environment_for(champion: Genome, table: Plan) -> EnvSpec:
-    """The one that the table names, or else the champion's own with the table's changes.
+    """The environment that `table` names, or else the champion's own with the table's changes.
 
     A maze file replaces only the maze, so that the champion keeps its robot.
     """
@@ -50,12 +50,12 @@ def environment_for(champion: Genome, table: Plan) -> EnvSpec:
     remake(own).close()  # which refuses one that is no longer the same task
     spec = stored_spec(own)
     if "maze" in changes:
-        changes = _left_to_the_maze(spec) | changes
+        changes = _maze_settings(spec) | changes
     return environments.changed(spec, changes)
 
 
-def _left_to_the_maze(spec: EnvSpec) -> Plan:
-    """The settings that came from the old maze, and so are to come from the new."""
+def _maze_settings(spec: EnvSpec) -> Plan:
+    """None for each setting that came from the old maze, so that the new maze supplies it."""
     mazes = [
         maze for maze in environments.as_list(spec.kwargs.get("maze")) if isinstance(maze, dict)
     ]

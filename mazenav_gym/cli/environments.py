@@ -17,7 +17,7 @@ from search.studies.arms import with_keywords
 
 
 def recipe(table: Plan) -> EnvSpec:
-    """The registry's spec with the table's settings. An environment's own may not make it again."""
+    """The spec that a table describes: the registered one, with the table's settings."""
     settings = dict(table)
     name = settings.pop("id", "Maze-v0" if "maze" in settings else None)
     if names_mazes(name):
@@ -39,7 +39,7 @@ def recipe(table: Plan) -> EnvSpec:
 
 
 def changed(spec: EnvSpec, table: Plan) -> EnvSpec:
-    """With a table's keywords and further wrappers. Maze files are read now, for workers' sake."""
+    """`spec` with a table's keywords and wrappers. Maze files are read now: workers need none."""
     keywords = dict(table)
     wrappers = [_wrapper(text) for text in as_list(keywords.pop("wrappers", []))]
     source = keywords.get("maze")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 
 class Hints(NamedTuple):
-    """What a later command needs to reach a run or a study: its directory, and its modules."""
+    """Builds the commands that go on with a run or a study, from its directory and its modules."""
 
     out: Path
     imports: Sequence[str] = ()

@@ -1,4 +1,4 @@
-"""Users' modules. The command line may import them; a file may only use those that it did."""
+"""Importing users' modules. Only the command line can cause an import, and never a file."""
 
 import importlib
 import re

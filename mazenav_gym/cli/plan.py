@@ -70,7 +70,7 @@ def from_arguments(arguments: argparse.Namespace) -> Plan:
 def read(path: Path) -> Plan:
     text = read_text(path)
     try:
-        return _anchor(normalise(parse_toml(text)), path.parent)
+        return _locate(normalise(parse_toml(text)), path.parent)
     except ValueError as error:
         raise SearchError(f"{path}: {error}") from None
 
@@ -160,14 +160,14 @@ def _modules_named(value: Any, key: str = "") -> Iterator[str]:
         yield module
 
 
-def _anchor(value: Any, folder: Path, key: str = "") -> Any:
-    """A file that a plan names is looked for beside the plan."""
+def _locate(value: Any, folder: Path, key: str = "") -> Any:
+    """The plan, with each file that it names looked up in the plan's own folder."""
     if isinstance(value, dict):
         return {
-            name: _anchor(part, folder, name.rpartition(".")[2]) for name, part in value.items()
+            name: _locate(part, folder, name.rpartition(".")[2]) for name, part in value.items()
         }
     if isinstance(value, list):
-        return [_anchor(part, folder, key) for part in value]
+        return [_locate(part, folder, key) for part in value]
     names_file = key in FILE_KEYS and isinstance(value, str)
     if names_file and (key == "start_from" or (folder / value).is_file()):
         return str(folder / value)

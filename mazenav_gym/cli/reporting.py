@@ -23,6 +23,7 @@ def announce_compiling() -> None:
 
 @contextlib.contextmanager
 def on_interruption(advice: str) -> Iterator[None]:
+    """Print how to go on, if the block is interrupted."""
     try:
         yield
     except (KeyboardInterrupt, SystemExit):
@@ -40,6 +41,7 @@ def run_study_and_report(run_study: Callable[[], Study], hints: Hints) -> int:
 
 
 def run_and_report(search: Search, budget: Budget, hints: Hints, show: Show = None) -> None:
+    """Run a search with a progress bar, then print its outcome and the commands to try next."""
     announce_compiling()
     on_first_compile(share_compiling)
     with on_interruption(f"To go on:\n  {hints.command('resume')}"):

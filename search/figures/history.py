@@ -43,6 +43,8 @@ def history(run: Run, size: Size = None, against: str | None = None) -> Figure |
     champion = columns.get("champion_fitness")
     if champion is not None and np.allclose(champion, columns["best_fitness"]):
         del columns["champion_fitness"]
+    if np.all(columns.get("viable", 0) == 1):
+        del columns["viable"]
     shown = {
         title: names for title, names in PANELS.items() if not names.keys().isdisjoint(columns)
     }
