@@ -74,10 +74,11 @@ class Environment:
         self._settings = WrapperSettings()
         self._close: Callable[[], object] = lambda: None
         env, layers = self.env, self.layers
-        self.policies = Policies(*spaces_of(env))
+        self.policies = Policies(*spaces_of(env.envs if isinstance(env, Slots) else env))
         self.is_vector = isinstance(env, Slots)
         self.slot_count = env.count if isinstance(env, Slots) else 1
-        self.surveyor = Surveyor(self.policies, self.slot_count)
+        # A fingerprint depends on the declared spaces alone, and not on how we would act.
+        self.surveyor = Surveyor(Policies(env.observation_space, env.action_space), self.slot_count)
         self.threshold = env.threshold if isinstance(env, Slots) else threshold_of(layers)
         self.time_limit = layers.time_limit
         self.episodes: int = env.metadata.get("episodes", 1)
@@ -186,7 +187,7 @@ class Environment:
         try:
             copier = functools.partial(pickle.loads, pickled(self.env))
             with copier() as copy:
-                if Surveyor(self.policies).recognises(copy, survey.fingerprint):
+                if Surveyor(self.surveyor.policies).recognises(copy, survey.fingerprint):
                     return copier
             cause = "a copy behaves differently"
         except Exception as error:

@@ -14,7 +14,6 @@ from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, Vecto
 from search.environments.layers import Layers, patched, unwrap
 from search.environments.threshold import PlainReturn, PlainReturns, Threshold, threshold_of
 from search.errors import SearchError
-from search.genomes.spaces import spaces_of
 
 VECTOR_KEYWORDS = ("num_envs", "vectorization_mode", "vector_kwargs", "autoreset_mode")
 
@@ -28,7 +27,8 @@ class Slots(gymnasium.Env):
 
     def __init__(self, envs: VectorEnv) -> None:
         self.envs, self.count = envs, envs.num_envs
-        self.observation_space, self.action_space = spaces_of(envs)
+        self.observation_space = envs.single_observation_space
+        self.action_space = envs.single_action_space
         *self.vector_wrappers, core = unwrap(envs)
         self._core, self.singles = core, _singles(core)
         # The metadata may have been replaced, or be shared with another vector environment.
