@@ -43,7 +43,7 @@ class Table(str):
             align = str.ljust if number < labels else str.rjust
             width = max(map(len, cells))
             columns.append([align(cell, width) for cell in cells])
-        text = "\n".join("  ".join(cells) for cells in zip(*columns, strict=True))
+        text = "\n".join("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))
         table = super().__new__(cls, text)
         table.lines, table.labels = lines, labels
         return table

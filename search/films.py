@@ -17,6 +17,7 @@ from search.files import PathLike, write_bytes
 
 Moment = TypeVar("Moment")
 Policy = Callable[[Any], Any]
+Source = gymnasium.Env | str | Callable[[], gymnasium.Env]
 Pixels = tuple[int, int]
 
 MOST_FRAMES, MOST_STEPS = 200, 1_000_000
@@ -42,6 +43,8 @@ class Film:
         """Write it as a GIF, fitted into `size` (width, height) if that is given."""
         if (suffix := Path(path).suffix).lower() not in ("", ".gif"):
             raise SearchError(f"{path}: a film is written as GIF, not {suffix}; name the file .gif")
+        if size is not None and np.shape(size) != (2,):
+            raise SearchError(f"a film's size is (width, height) in pixels, not {size!r:.60}")
         write_bytes(path, self._gif(size))
 
     def _gif(self, size: Pixels | None = None) -> bytes:
@@ -96,9 +99,7 @@ def sample_frames(
     return frames if number % stride == 0 else [*frames, draw(moment)]
 
 
-def film_episode(
-    source: gymnasium.Env | str, policy_for: Callable[[gymnasium.Env], Policy], seed: int
-) -> Film:
+def film_episode(source: Source, policy_for: Callable[[gymnasium.Env], Policy], seed: int) -> Film:
     """Film one episode of an environment or an id, under the policy that `policy_for` makes."""
     rewards: list[float] = []
     with _rendering(source) as env:
@@ -109,10 +110,12 @@ def film_episode(
 
 
 @contextlib.contextmanager
-def _rendering(source: gymnasium.Env | str) -> Iterator[gymnasium.Env]:
+def _rendering(source: Source) -> Iterator[gymnasium.Env]:
     """The environment in the render mode "rgb_array". One that was passed is left as it was."""
     with contextlib.ExitStack() as stack:
-        env = stack.enter_context(_make(source)) if isinstance(source, str) else source
+        env = source
+        if isinstance(source, str) or callable(source):
+            env = stack.enter_context(_make(source) if isinstance(source, str) else source())
         if not isinstance(env, gymnasium.Env):
             raise SearchError(f"a film needs a single environment or its id, not {source!r:.60}")
         core = env.unwrapped

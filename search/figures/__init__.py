@@ -1,7 +1,7 @@
 """Matplotlib figures of runs and studies in any environment.
 
-Each function takes a `Result`, a `Snapshot`, a `Study` or a directory, and a `size` in inches. It
-returns a `Figure`, which a notebook shows inline, or None if there is nothing to show. A `plane`
+Each function takes a `Result`, `Snapshot`, `Search`, `Study` or directory, and a `size` in inches.
+It returns a `Figure`, which a notebook shows inline, or None if there is nothing to show. A `plane`
 places behaviours on a map; the default is their own axes, or their principal components.
 """
 

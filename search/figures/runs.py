@@ -14,6 +14,7 @@ from search.optimiser.descent import Columns
 from search.pool import Outcomes
 from search.runs.directory import RESULT, Population, RunDirectory
 from search.runs.result import Result, Snapshot
+from search.runs.search import Search
 
 
 class StoredRun:
@@ -59,10 +60,13 @@ class StoredRun:
         return self.directory.lineage() if (self.directory.path / RESULT).exists() else None
 
 
-Run = Result | Snapshot | RunDirectory | PathLike
+Run = Result | Snapshot | Search | RunDirectory | PathLike
 
 
 def load_run(run: Run) -> Result | Snapshot | StoredRun:
+    """Anything that a figure takes, as an object with a `pool`, a `history` and so on."""
+    if isinstance(run, Search):
+        return run.snapshot()
     if isinstance(run, Result | Snapshot):
         return run
     if not isinstance(run, RunDirectory | str | os.PathLike):

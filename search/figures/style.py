@@ -144,8 +144,10 @@ def _short(count: float) -> str:
     return f"{count:g}"
 
 
-def save(figure: Figure, path: PathLike) -> None:
+def save(figure: Figure | None, path: PathLike) -> None:
     """Write a figure whole, or not at all, in the format that the path's suffix names."""
+    if figure is None:
+        raise SearchError(f"{path}: there is no figure to save, since it had nothing to show")
     suffix = Path(path).suffix.lower().removeprefix(".")
     if suffix not in FORMATS:
         raise SearchError(f"{path}: a figure's name must end in .{', .'.join(FORMATS)}")

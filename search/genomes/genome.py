@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from search.errors import SearchError
 from search.files import PathLike, read_versioned, write_json
-from search.films import Film, film_episode
+from search.films import Film, Source, film_episode
 from search.genomes import neat_format, record
 from search.genomes.export import write_module
 from search.genomes.genes import Shape, Table
@@ -48,7 +48,7 @@ class Genome:
         policies.check(self.shape)
         return policies.of(self._table())(0)
 
-    def film(self, env: gymnasium.Env | str, seed: int = 0) -> Film:
+    def film(self, env: Source, seed: int = 0) -> Film:
         """One episode as a `Film`, in an environment that can render "rgb_array", or its id."""
         return film_episode(env, self.policy, seed)
 

@@ -60,7 +60,7 @@ class Study:
 
     def in_memory(self) -> Self:
         """Read what the tables and curves need, and let go of the directory."""
-        _ = self.histories, self.champions
+        _ = self.histories, self.champions, self.end_points
         self.path = None
         return self
 
@@ -120,6 +120,14 @@ class Study:
         """Each run's champion, in the order of `groups`."""
         return {
             name: [self.directory(name, run["seed"]).champion() for run in runs]
+            for name, runs in self.groups.items()
+        }
+
+    @cached_property
+    def end_points(self) -> dict[str, list[dict[str, list[float]]]]:
+        """Where individuals ended, as in a `Result`, for the first 20 runs of each arm."""
+        return {
+            name: [self.directory(name, run["seed"]).end_points() for run in runs[:20]]
             for name, runs in self.groups.items()
         }
 

@@ -134,6 +134,14 @@ def test_a_sweep_of_a_solved_task_shows_how_often_and_how_soon():
     assert key(figures.success(swept)) == ["f drive=force (3/3)", "f drive=velocity (3/3)"]
 
 
+def test_a_study_and_a_search_with_no_directory_show_their_end_points():
+    running = Search(gym.make("Maze-v0", maze=FAR), Fitness(), engine=ENGINE, seed=0)
+    running.run(100)
+    for source, count in ((running, 100), (study(FAR, {"f": Fitness()}), 300)):
+        lines = figures.end_points(source).axes[0].lines
+        assert sum(len(line.get_xdata()) for line in lines if line.get_rasterized()) == count
+
+
 def test_many_arms_get_a_panel_each():
     swept = study(FAR, {"$n^$": Novelty()}, sweep={"strategy.k": range(1, 6)})
     figure = figures.learning(swept)

@@ -14,15 +14,15 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from mazenav_gym.cli.figures.maps import GOAL, Map
-from search.figures.behaviours import Plane, Projection, subsample
+from search.figures.behaviours import MOST_POINTS, Plane, Projection, subsample
 from search.figures.runs import Run, load_run
 from search.figures.studies import load_study
 from search.figures.style import BLUE, FAINT, ORANGE, Size, add_legend, add_title, new_figure
 from search.files import PathLike
 from search.films import Film
+from search.optimiser.descent import Columns
 from search.studies.study import STUDY, Study
 
-MOST_RUNS, MOST_POINTS = 20, 8000
 FRAMES, FRAME_MS, FILM_DOTS_PER_INCH = 50, 120, 110
 LINGERING = 2  # for how many more frames a point counts as one of the latest
 VIABLE: dict[str, Any] = {"color": BLUE, "marker": "o", "markeredgewidth": 0}
@@ -78,8 +78,9 @@ def spread(run: Run, path: PathLike | None = None, size: Size = None) -> Film:
 
     Without a map, it shows `final_position` or else the behaviour's first two numbers.
     """
-    found = Map.of(load_run(run).settings["environment"])
-    ends = _ends(run, found)
+    data = load_run(run)
+    found = Map.of(data.settings["environment"])
+    ends = _ends(data.end_points, found)
     labels = "End point, x", "End point, y"
     if not found and np.array_equal(ends[:, 1], ends[:, 2]):  # a behaviour of one number
         ends[:, 2], labels = ends[:, 0], ("Behaviour", "Evaluation")
@@ -90,26 +91,20 @@ def spread(run: Run, path: PathLike | None = None, size: Size = None) -> Film:
     return film
 
 
-def _groups(source: Study | Run) -> dict[str, tuple[Any, Sequence[Run]]]:
-    """Under each title, an environment's description and some runs in it."""
+def _groups(source: Study | Run) -> dict[str, tuple[Any, Sequence[Columns]]]:
+    """Under each title, an environment's description and the end points of some runs in it."""
     if isinstance(source, str | os.PathLike) and Path(source, STUDY).exists():
         source = Study.load(source)
-    if not isinstance(source, Study):
-        settings = load_run(source).settings
-        return {settings["strategy"].get("name", ""): (settings["environment"], [source])}
-    study = load_study(source)
-    return {
-        name: (
-            study.environment(name),
-            [study.directory(name, r["seed"]) for r in runs[:MOST_RUNS]],
-        )
-        for name, runs in study.groups.items()
-    }
+    if isinstance(source, Study):
+        study = load_study(source)
+        return {name: (study.environment(name), runs) for name, runs in study.end_points.items()}
+    run = load_run(source)
+    title = run.settings["strategy"].get("name", "")
+    return {title: (run.settings["environment"], [run.end_points])}
 
 
-def _ends(run: Run, plane: Map | None) -> np.ndarray:
+def _ends(columns: Columns, plane: Map | None) -> np.ndarray:
     """Rows of (evaluation, x, y, viable). Where `viable` was not stored, the region tells it."""
-    columns = load_run(run).end_points
     points = np.column_stack([columns["x"], columns["y"]])
     box = plane.viable_box if plane else None
     inside = ((points >= box[:2]) & (points <= box[2:])).all(1) if box else np.ones(len(points))
