@@ -16,6 +16,7 @@ from search.engines import (
     SteadyState,
 )
 from search.engines.engine import Engine, Latest, Proposer, Selection, Survival
+from search.engines.proposers.line import Line
 from search.environments.compiled_env import CompiledEnv
 from search.errors import SearchError
 from search.evaluation.episodes import Episode
@@ -26,6 +27,7 @@ from search.optimiser.attach import attach
 from search.optimiser.optimiser import Optimiser
 from search.pool import Batch, Facts, Outcomes, Pool, Restart, Verdict
 from search.runs.directory import RunDirectory
+from search.runs.elites import Elite, Elites, Retest
 from search.runs.result import Result, Snapshot
 from search.runs.search import Search, resume
 from search.strategies import STRATEGIES
@@ -54,6 +56,8 @@ __all__ = [
     "Blend",
     "CompiledEnv",
     "DominatedNovelty",
+    "Elite",
+    "Elites",
     "Engine",
     "Episode",
     "EvolutionStrategy",
@@ -66,6 +70,7 @@ __all__ = [
     "Genomes",
     "Grid",
     "Latest",
+    "Line",
     "LocalCompetition",
     "MapElites",
     "MultiObjective",
@@ -82,6 +87,7 @@ __all__ = [
     "RandomSearch",
     "Restart",
     "Result",
+    "Retest",
     "RunDirectory",
     "Search",
     "SearchError",

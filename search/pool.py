@@ -282,8 +282,12 @@ def gather(
 
 def _average(pool: Pool, rows: np.ndarray, again: Outcomes) -> None:
     """Numbers become means over all of a member's evaluations. Flags are the latest."""
-    pool.plays[rows] += 1
-    weight = 1 / pool.plays[rows]
-    pool.fitness[rows] += weight * (again.fitness - pool.fitness[rows])
-    pool.behaviour[rows] += weight[:, None] * (again.behaviour - pool.behaviour[rows])
-    pool.solved[rows], pool.viable[rows] = again.solved, again.viable
+    plays = pool.plays[rows]
+    pool.fitness[rows] = running_mean(pool.fitness[rows], plays, again.fitness)
+    pool.behaviour[rows] = running_mean(pool.behaviour[rows], plays, again.behaviour)
+    pool.plays[rows], pool.solved[rows], pool.viable[rows] = plays + 1, again.solved, again.viable
+
+
+def running_mean(means: np.ndarray, counts: np.ndarray, more: np.ndarray) -> np.ndarray:
+    """Each row's mean over `counts` values, once it has one more."""
+    return means + (1 / (counts + 1) * (more - means).T).T

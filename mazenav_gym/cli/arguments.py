@@ -93,6 +93,13 @@ def build_parser() -> argparse.ArgumentParser:
     export.add_argument("--env", help="for this environment instead of the champion's own")
     _add_set_option(export, "env.max_steps=100")
 
+    elites = command("elites", "score the map of a run or of a study's runs, or pick an elite")
+    _add_elites_options(elites)
+    for chooser in (replay, export, elites):
+        chooser.add_argument(
+            "--near", nargs="+", type=float, metavar="X", help="the elite nearest this behaviour"
+        )
+
     compare = command("compare", "run strategies on many seeds, and test the differences")
     _add_search_options(compare)
     compare.add_argument(
@@ -133,6 +140,22 @@ def build_parser() -> argparse.ArgumentParser:
         scene.add_argument("env", metavar="ENV", help=ENV_HELP)
         _add_scene_options(scene)
     return parser
+
+
+def _add_elites_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("directory", type=path, metavar="DIR")
+    parser.add_argument("--bins", type=count, metavar="N", help="cells along each dimension")
+    parser.add_argument("--centres", type=count, metavar="N", help="cells in all, by CVT")
+    parser.add_argument(
+        "--bounds", nargs="+", type=float, metavar="X", help="a low and a high for each dimension"
+    )
+    parser.add_argument("--floor", type=float, metavar="F", help="where the QD score counts from")
+    parser.add_argument(
+        "--retest", type=count, metavar="N", help="episodes for each elite, to correct the score"
+    )
+    parser.add_argument(
+        "--out", type=path, metavar="FILE", help="write the table as CSV; with --near, the genome"
+    )
 
 
 def _add_test_options(parser: argparse.ArgumentParser) -> None:

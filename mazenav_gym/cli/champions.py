@@ -8,7 +8,7 @@ from gymnasium.envs.registration import EnvSpec
 import mazenav_gym
 from mazenav_gym.cli import environments
 from mazenav_gym.cli.plan import Plan
-from search import Genome, SearchError
+from search import Genome, RunDirectory, SearchError
 from search.environments.environment import FINGERPRINT, remake
 from search.environments.recipe import stored_spec
 from search.runs.directory import CHAMPION
@@ -19,9 +19,16 @@ UNWRAPPED = re.compile(r"a \w+ object|a vector environment of \d+")
 """How a stored environment is described if it was passed as an object, with no wrappers."""
 
 
-def load(name: str) -> Genome:
-    """The champion in a run directory or a file, or the bundled one for one of our ids."""
+def load(name: str, near: list[float] | None = None) -> Genome:
+    """The champion in a run directory or a file, or the bundled one for one of our ids.
+
+    With `near`, it is the run's elite that is nearest that behaviour.
+    """
     path = Path(name)
+    if near:
+        if (elites := RunDirectory(path).elites()) is None:
+            raise SearchError(f"--near needs a run with --engine map-elites, and {name} has no map")
+        return elites.nearest(near).genome
     if name in mazenav_gym.IDS and not (path / CHAMPION).exists():
         path = BUNDLED / f"{name}.json"
         if not path.exists():

@@ -63,7 +63,7 @@ def _outcome(result: Result) -> Iterator[str]:
     elif "switched" in details:
         yield f"It never switched to fitness: its buffer holds {details['buffered']}."
     if "coverage" in details:
-        yield f"Coverage is {details['coverage']:.1%}, and the QD-score {details['qd_score']:.6g}."
+        yield f"Coverage is {details['coverage']:.1%}, and the QD score {details['qd_score']:.6g}."
 
 
 def _next_steps(result: Result, budget: Budget, hints: Hints) -> Iterator[str]:
@@ -71,6 +71,8 @@ def _next_steps(result: Result, budget: Budget, hints: Hints) -> Iterator[str]:
     yield f"  {hints.command('replay')}"
     yield f"  {hints.command('replay', '--gif', hints.out / 'champion.gif')}"
     yield f"  {hints.command('plot')}"
+    if result.elites is not None:
+        yield f"  {hints.command('elites', *['--retest', 16] * result.pool.facts.noisy)}"
     if not result.solved:
         limits, doubled = asdict(budget), []
         for name in Spent._fields:

@@ -5,6 +5,7 @@ from search.engines.map_elites import MapElites
 from search.engines.neat_python.proposer import NeatPython
 from search.engines.pairs import EvolutionStrategy, Generational, SteadyState
 from search.engines.proposers.gaussian import Gaussian
+from search.engines.proposers.line import Line
 from search.engines.proposers.mutation import Mutation
 from search.engines.survival.grid import Grid
 from search.engines.survival.species import Species
@@ -18,6 +19,7 @@ ENGINES: dict[str, type] = {
 PARTS: dict[str, type] = {
     "pair": Engine,
     "mutation": Mutation,
+    "line": Line,
     "gaussian": Gaussian,
     "generations": NeatPython,
     "species": Species,

@@ -1,6 +1,7 @@
 """An engine, and the two kinds of part that it is made of."""
 
 import dataclasses
+from collections.abc import Callable
 from dataclasses import KW_ONLY
 from typing import Annotated, Any, ClassVar, NamedTuple
 
@@ -12,7 +13,7 @@ from search.errors import SearchError
 from search.genomes.batch import Genomes
 from search.genomes.genes import Shape, check_size
 from search.parts import Count, Part, State, settings
-from search.pool import Batch, Pool, Restart, Verdict
+from search.pool import Batch, Outcomes, Pool, Restart, Verdict
 
 MAX_POPULATION = 1_000_000
 MAX_POPULATION_GENES = 100_000_000
@@ -56,6 +57,29 @@ class Survival(Part):
         """Shape (count, 2): the rows of each child's main parent and of its mate."""
         return self.rng.integers(len(pool), size=(count, 2))
 
+    def doubtful(self, pool: Pool, count: int) -> np.ndarray:
+        """The rows to evaluate again: those whose high scores rest on the fewest evaluations."""
+        rank = pool.score.argsort(kind="stable").argsort()
+        return np.argsort(-(rank + 1) / pool.plays, kind="stable")[:count]
+
+    # A rule that keeps very many members can store them itself, and hand out a few at a time.
+
+    def keep(self, survivors: Pool) -> Pool:
+        """Take the survivors of `select`, and return the pool for the next `propose`."""
+        return survivors
+
+    def elders(self, pool: Pool, batch: Batch, outcomes: Outcomes) -> Pool:
+        """Those who join an evaluated batch in the next `select`. The pool is from `keep`."""
+        return pool
+
+    def survivors(self, pool: Pool) -> Callable[[], Pool]:
+        """A function that gives all the present survivors, however much later it is called."""
+        return lambda: pool
+
+    def turnover(self) -> int:
+        """The evaluations between two rows of the history."""
+        return self.population if self.overlapping else 1
+
     def report(self) -> dict[str, Any]:
         """Columns for the history."""
         return {}
@@ -66,6 +90,8 @@ class Proposer(Part):
 
     population: Any = 80
     """How many evaluations make one turnover, and how many `Species` keeps."""
+    centres_inputs: ClassVar[bool] = True
+    """Whether scaled inputs have a mean of 0, rather than keep their own 0 where that is near."""
 
     def start(self, shape: Shape, rng: np.random.Generator) -> int:
         """Begin an attempt with networks of this shape. Returns the population size."""

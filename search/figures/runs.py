@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from search.engines.engine import Engine
 from search.errors import SearchError
 from search.files import PathLike
 from search.genomes.genome import Genome
 from search.optimiser.descent import Columns
 from search.pool import Outcomes
 from search.runs.directory import RESULT, Population, RunDirectory
+from search.runs.elites import Elites
 from search.runs.result import Result, Snapshot
 from search.runs.search import Search
 
@@ -37,8 +37,8 @@ class StoredRun:
         return self._population.archive
 
     @property
-    def engine(self) -> Engine | None:
-        return self._population.engine
+    def elites(self) -> Elites | None:
+        return self.directory.elites()
 
     @property
     def champion(self) -> Genome:

@@ -121,7 +121,7 @@ class Optimiser:
             # They may be too few to tell an outlier by, so they count only for the first batch.
             first, state.statistics = (RunningStatistics.blank(inputs) for _ in range(2))
             first.update(self._checked_observations(observations))
-            state.scaling = first.scaling()
+            state.scaling = self._scaling_from(first)
         self.viable = np.empty(0, bool)
         self._scaled_pool: tuple[Pool | None, Pool | None] = None, None
         self.begin_attempt(0)
@@ -164,9 +164,10 @@ class Optimiser:
 
         self._record(batch, outcomes)
         self.viable = (verdict.viable & pool.viable)[pool.new]
-        state.pool, state.evaluations = pool.take(survivors), pool.evaluations
+        kept = pool.take(survivors)
+        state.pool, state.evaluations = self.engine.rule.keep(kept), pool.evaluations
         state.asked = state.order = None
-        if scaled is not pool:
+        if scaled is not pool and state.pool is kept:
             self._scaled_pool = state.pool, replace(state.pool, genomes=scaled.genomes[survivors])
         patience = self.engine.patience * self.engine.patience_growth**state.restarts
         if isinstance(verdict.restart, Restart):
@@ -210,7 +211,7 @@ class Optimiser:
     @property
     def pool(self) -> Pool | None:
         """The living population."""
-        return self.state.pool
+        return self.state.pool and self.engine.rule.survivors(self.state.pool)()
 
     @property
     def individuals(self) -> Columns | None:
@@ -254,8 +255,9 @@ class Optimiser:
 
     def pool_with(self, outcomes: Outcomes) -> Pool:
         """The pool that the first `len(outcomes)` of the batch would make."""
-        state = self.state
-        elders = state.pool if self.engine.rule.overlapping and state.order is None else None
+        state, rule, elders = self.state, self.engine.rule, None
+        if state.pool is not None and rule.overlapping and state.order is None:
+            elders = rule.elders(state.pool, self.batch, outcomes)
         return gather(
             elders,
             self.batch,
@@ -315,13 +317,17 @@ class Optimiser:
         scaling = self.state.scaling
         return pool if scaling is None else replace(pool, genomes=scaling.unfolded(pool.genomes))
 
+    def _scaling_from(self, statistics: RunningStatistics) -> Scaling:
+        scaling = statistics.scaling()
+        return scaling if self.engine.proposer.centres_inputs else scaling.about_zero()
+
     def _update_scaling(self, observations: list[np.ndarray], steps: float) -> None:
         state = self.state
         if state.statistics is not None:
             state.statistics.steps += steps
             if observations:
                 state.statistics.update(observations)
-                state.scaling = state.statistics.scaling()
+                state.scaling = self._scaling_from(state.statistics)
 
     def _record(self, batch: Batch, outcomes: Outcomes) -> None:
         state, fittest = self.state, int(outcomes.fitness.argmax())
@@ -367,8 +373,8 @@ class Optimiser:
                 np.empty((size, 0)) if behaviour is None else _rows("behaviour", behaviour, size),
                 None if viable is None else as_flags(_column("viable", viable, size), "viable"),
             )
-        if self.pool is not None:
-            check_behaviour_size(self.pool.behaviour.shape[1], outcomes.behaviour.shape[1])
+        if self.state.pool is not None:
+            check_behaviour_size(self.state.pool.behaviour.shape[1], outcomes.behaviour.shape[1])
         return outcomes
 
 

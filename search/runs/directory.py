@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from search.engines.engine import Engine
+from search.engines.survival.grid import Grid, GridState
 from search.environments.recipe import stored_spec
 from search.errors import SearchError
 from search.files import PathLike, read_numbers, read_versioned
@@ -14,8 +15,9 @@ from search.genomes.genome import Genome
 from search.optimiser import descent
 from search.optimiser.founders import CHAMPION
 from search.optimiser.optimiser import OptimiserState
-from search.pool import Outcomes
+from search.pool import Pool, gather
 from search.runs.budget import Budget
+from search.runs.elites import Elites, map_of
 from search.runs.loop import LoopState
 from search.storage import catalogue, migrations
 from search.storage.checkpoint import Checkpoint
@@ -53,7 +55,7 @@ class StoredResult(msgspec.Struct):
 
 
 class Population(NamedTuple):
-    pool: Outcomes
+    pool: Pool
     archive: np.ndarray
     """(points, dimensions); empty for a strategy that keeps none."""
     engine: Engine
@@ -119,15 +121,26 @@ class RunDirectory:
     def population(self) -> Population:
         """Its last pool, its archive, and its engine as it stood."""
         stored, engine = self.checkpoint(), self.engine()
-        optimiser = stored.read("optimiser", OptimiserState)
-        pool = optimiser.pool or stored.read("loop", LoopState).measured
-        assert pool is not None
+        pool = _pool(stored)
         engine.start(self.champion().shape, np.random.default_rng(0))
         stored.restore(engine.parts())
         strategy = stored.states["strategy"]
         key = strategy.get("archive", {}).get("rows") if isinstance(strategy, dict) else None
         points = stored.codec.arrays.get(key or "", np.empty(0))
         return Population(pool, points.reshape(-1, pool.behaviour.shape[1]), engine)
+
+    def pool(self) -> Pool:
+        """Its last population."""
+        return _pool(self.checkpoint())
+
+    def elites(self) -> Elites | None:
+        """As in its `Result`."""
+        pool, _, engine = self.population()
+        return map_of(engine.rule)(pool, self.champion())
+
+    def map(self, grid: Grid) -> Elites:
+        """As in its `Result`."""
+        return Elites.of(self.pool(), grid, self.champion().environment)
 
     def checkpoint(self) -> Checkpoint:
         """Its checkpoint, in today's format."""
@@ -157,6 +170,20 @@ class RunDirectory:
             "engine": stored["engine"] and catalogue.build("engine", stored["engine"]),
             "start_from": [Genome.load(self.path / SEED.format(number)) for number in numbers],
         }
+
+
+def _pool(stored: Checkpoint) -> Pool:
+    optimiser = stored.read("optimiser", OptimiserState)
+    if optimiser.pool is None:  # it stopped in its first batch
+        measured = stored.read("loop", LoopState).measured
+        assert optimiser.asked is not None and measured is not None
+        sizes = {"evaluations": len(measured), "population": len(optimiser.asked.genomes)}
+        return gather(
+            None, optimiser.asked, measured, **sizes, rng=optimiser.rng, facts=optimiser.facts
+        )
+    if "archive" in stored.states["survival"]:
+        return stored.read("survival", GridState).elites()()
+    return optimiser.pool
 
 
 def validated(plain: object, kind: type[Record], path: Path) -> Record:

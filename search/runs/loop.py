@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,7 @@ class Loop:
         self.referee = Referee(evaluator, optimiser.seed, noisy=survey is None or survey.noisy)
         self.state = LoopState(
             rng=np.random.default_rng(optimiser.seed).spawn(3)[-1],  # the optimiser has the others
-            history=History(next_row=self._turnover),
+            history=History(next_row=optimiser.engine.rule.turnover()),
             fingerprint=survey.fingerprint if survey else None,
             searched_steps=evaluator.environment.surveyor.steps_taken,
         )
@@ -192,18 +193,18 @@ class Loop:
             return None
         return replace(self.evaluator.facts(noisy), behaviour_units=units)
 
-    @property
-    def _turnover(self) -> int:
-        """The evaluations between two rows of the history."""
-        return self.optimiser.population if self.optimiser.engine.rule.overlapping else 1
-
     def _add_to_history(self, restarted: bool) -> None:
         """Rows count from an attempt's start, so that they do not depend on earlier attempts."""
-        history, pool, turnover = self.state.history, self.optimiser.pool, self._turnover
+        history, pool, rule = (
+            self.state.history,
+            self.optimiser.state.pool,
+            self.optimiser.engine.rule,
+        )
+        turnover = rule.turnover()
         assert pool is not None
         history.count_viable(self.optimiser.viable)
         if (late := pool.evaluations - history.next_row) >= 0:
-            history.add(self.figures(pool, self.referee))
+            history.add(self.figures(rule.survivors(pool)(), self.referee))
             history.next_row += (late // turnover + 1) * turnover
         if restarted:
             history.next_row, history.judged, history.viable = pool.evaluations + turnover, 0, 0
@@ -224,15 +225,17 @@ class Loop:
         )
         return self.optimiser.ask()[[row]] if beaten or not referee.champion else referee.champion
 
-    def standing(self) -> tuple[Pool, Referee]:
-        """The pool, and a copy of the referee, as they would be if the run ended here."""
+    def standing(self) -> tuple[Callable[[], Pool], Referee]:
+        """What gives the pool, and a copy of the referee, as if the run ended here."""
         optimiser, referee = self.optimiser, self.referee.copy()
-        if (measured := self.state.measured) is None:
-            assert optimiser.pool is not None
-            return optimiser.pool, referee
-        outcomes = measured.take(np.arange(len(measured)))  # a copy, for the referee to mark
-        referee.review(optimiser.ask(), outcomes, optimiser.evaluations, self.state.searched_steps)
-        return optimiser.pool or optimiser.pool_with(outcomes), referee
+        if (measured := self.state.measured) is not None:
+            outcomes = measured.take(np.arange(len(measured)))  # a copy, for the referee to mark
+            before, steps = optimiser.evaluations, self.state.searched_steps
+            referee.review(optimiser.ask(), outcomes, before, steps)
+        if optimiser.state.pool is not None:
+            return optimiser.engine.rule.survivors(optimiser.state.pool), referee
+        unjudged = optimiser.pool_with(outcomes)
+        return lambda: unjudged, referee
 
     def figures(self, pool: Pool, referee: Referee) -> dict[str, Any]:
         """A row of the history."""

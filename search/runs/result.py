@@ -1,19 +1,24 @@
 """What a search hands back: a `Snapshot` after each batch, and a `Result` at the end."""
 
 import bisect
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import ArrayLike
 
 from search.display import Table, as_html
+from search.engines import Grid
 from search.errors import SearchError
 from search.genomes.batch import Genomes
 from search.genomes.genome import Genome
 from search.growing import Growing
 from search.optimiser import descent
 from search.pool import Pool
+from search.runs.elites import Elites, Map, map_of
 from search.runs.history import History
 from search.runs.loop import Loop
 from search.runs.setup import Setup
@@ -27,8 +32,6 @@ class Snapshot:
 
     Attributes:
         evaluations, steps: how many it has spent.
-        pool: the living population.
-        archive: shape (points, dimensions); empty for a strategy that keeps none.
         champion: the best genome so far.
         fitness: the champion's, from the episodes that chose it.
         solved: whether there is a confirmed solver.
@@ -37,13 +40,29 @@ class Snapshot:
 
     evaluations: int
     steps: int
-    pool: Pool
-    archive: np.ndarray
     champion: Genome
     fitness: float
     solved: bool
     settings: dict[str, Any]
     _history: History
+    _pool: Callable[[], Pool]
+    _archive: ArrayLike
+    _map: Map
+
+    @cached_property
+    def pool(self) -> Pool:
+        """The living population."""
+        return self._pool()
+
+    @cached_property
+    def archive(self) -> np.ndarray:
+        """Shape (points, dimensions); empty for a strategy that keeps none."""
+        return np.reshape(self._archive, (-1, self.pool.behaviour.shape[1]))
+
+    @property
+    def elites(self) -> Elites | None:
+        """As in a `Result`."""
+        return self._map(self.pool, self.champion)
 
     @property
     def history(self) -> dict[str, list[Any]]:
@@ -92,6 +111,7 @@ class Result:
         individuals: with `record=True`, the columns born, parent, mate, fitness, behaviour and
             viable, with a row for every evaluation.
         archive: shape (points, dimensions); empty for a strategy that keeps none.
+        elites: the map, if the engine keeps one.
         settings: all that decided the result, as plain data.
     """
 
@@ -113,6 +133,7 @@ class Result:
     pool: Pool = field(repr=False, compare=False)
     individuals: descent.Columns | None = field(repr=False, compare=False)
     archive: np.ndarray = field(repr=False, compare=False)
+    elites: Elites | None = field(repr=False, compare=False)
     settings: dict[str, Any] = field(repr=False, compare=False)
     _history: History = field(repr=False, compare=False)
 
@@ -130,6 +151,10 @@ class Result:
         if self.individuals is None:
             raise SearchError("this search kept no record of descent: pass record=True")
         return descent.lineage(self.individuals, self.champion_born)
+
+    def map(self, grid: Grid) -> Elites:
+        """The last population's elites on a given grid, by which any methods can be compared."""
+        return Elites.of(self.pool, grid, self.champion.environment)
 
     def summary(self) -> dict[str, Any]:
         """What `result.json` holds: every field but the bulky ones."""
@@ -176,23 +201,25 @@ def snapshot_of(loop: Loop, setup: Setup) -> Snapshot:
     return Snapshot(
         evaluations=loop.evaluations,
         steps=loop.steps_taken,
-        pool=pool,
-        archive=_archive(setup, pool),
         champion=setup.labelled(referee.state.champion, loop.state.fingerprint),
         fitness=referee.state.fitness,
         solved=referee.state.solved_at is not None,
         settings=setup.settings,
         _history=_so_far(loop.state.history),
+        _pool=pool,
+        _archive=_archive(setup),
+        _map=map_of(loop.optimiser.engine.rule),
     )
 
 
 def conclusion(loop: Loop, setup: Setup, notes: dict[str, Any]) -> Result:
     """The result if the search ends here. It can still go on as if it had not stopped."""
-    pool, referee = loop.standing()
-    assessment = referee.conclude()
+    survivors, referee = loop.standing()
+    pool, assessment = survivors(), referee.conclude()
     optimiser, champion = loop.optimiser, referee.state.champion
     assert champion is not None
     details = assessment.info | optimiser.report() | {"rejected": referee.state.rejected}
+    labelled = setup.labelled(champion, loop.state.fingerprint)
     return Result(
         solved=referee.state.solved_at is not None,
         solved_at=referee.state.solved_at,
@@ -206,20 +233,20 @@ def conclusion(loop: Loop, setup: Setup, notes: dict[str, Any]) -> Result:
         seed=setup.seed,
         seconds=loop.state.seconds,
         details=catalogue.describe(details | notes),
-        champion=setup.labelled(champion, loop.state.fingerprint),
+        champion=labelled,
         champion_born=int(champion.born[0]),
         history=loop.state.history.including(loop.figures(pool, referee)),
         pool=pool,
         individuals=optimiser.state.individuals(loop.state.measured),
-        archive=_archive(setup, pool),
+        archive=np.reshape(_archive(setup), (-1, pool.behaviour.shape[1])),
+        elites=map_of(optimiser.engine.rule)(pool, labelled),
         settings=setup.settings,
         _history=_so_far(loop.state.history),
     )
 
 
-def _archive(setup: Setup, pool: Pool) -> np.ndarray:
-    points = setup.strategy.archive.points if isinstance(setup.strategy, NoveltyBased) else ()
-    return np.reshape(points, (-1, pool.behaviour.shape[1]))
+def _archive(setup: Setup) -> ArrayLike:
+    return setup.strategy.archive.points if isinstance(setup.strategy, NoveltyBased) else ()
 
 
 def _so_far(history: History) -> History:

@@ -9,7 +9,7 @@ from typing import Any, Self
 from search.engines.engine import Engine, check_engine
 from search.environments.environment import Environment, Source
 from search.errors import SearchError, check_count
-from search.evaluation.evaluator import Evaluator, refuse_images
+from search.evaluation.evaluator import MAX_EPISODES, Evaluator, refuse_images
 from search.evaluation.measures import Measure, Measures
 from search.files import PathLike
 from search.genomes.genome import Genome
@@ -22,6 +22,7 @@ from search.pool import Strategy
 from search.runs.attempts import are_independent
 from search.runs.budget import Budget, Spent
 from search.runs.directory import RunDirectory
+from search.runs.elites import Elites, Retest, retest
 from search.runs.loop import Loop
 from search.runs.progress import Progress, Show, recoverable, reporting, showing
 from search.runs.result import Result, Snapshot, conclusion, snapshot_of, title
@@ -182,6 +183,20 @@ class Search:
     ) -> Iterator[Snapshot]:
         """The same search as `run`, with a snapshot after each batch."""
         return self._snapshots(Budget.of(evaluations, steps, seconds, stop_when_solved))
+
+    def retest(self, elites: Elites | None = None, episodes: int = 16) -> Retest:
+        """Play every elite again, for the corrected score of a noisy task.
+
+        Args:
+            elites: a map of this search's task. The default is its own.
+            episodes: fresh ones for each elite. They count against no budget.
+        """
+        check_count("episodes", episodes, 1, MAX_EPISODES)
+        elites = self.snapshot().elites if elites is None else elites
+        if not isinstance(elites, Elites):
+            raise SearchError("there is no map to retest: use MapElites, or pass result.map(grid)")
+        with contextlib.closing(self._setup.evaluator) as evaluator:
+            return retest(elites, evaluator, episodes, self.seed)
 
     def close(self) -> None:
         """Close an environment that the search made. The end of `run` does that too."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from search.engines import ENGINES
 from search.engines.neat_python.state import from_format_1
+from search.engines.survival.archive import DEPTH, NOBODY
 from search.genomes.genes import GENE
 from search.genomes.record import uncentred
 from search.storage import catalogue
@@ -76,6 +77,8 @@ def _from_format_2(states: Plain, codec: Codec) -> None:
     elif "ledger" in engine:
         states["proposer"] = {name: engine.pop(name) for name in ("ledger", "order")}
         states["survival"] = engine
+        if "grid" in engine:
+            states["survival"] = _grid(engine, optimiser["pool"], codec)
         if species := engine.pop("species", None):
             engine["ranking"] = {"score": score, "species": species.pop("of_members"), **species}
     if loop := states.get("loop"):
@@ -88,6 +91,16 @@ def _from_format_2(states: Plain, codec: Codec) -> None:
         states["evaluator"] = {}
         if senses := loop.pop("senses", None):
             optimiser["statistics"] = _statistics(senses, loop["searched_steps"], codec)
+
+
+def _grid(old: Plain, elites: Plain, codec: Codec) -> Plain:
+    """The elites were the optimiser's pool."""
+    if not (layout := old["grid"]):
+        return {}
+    table = np.full((_length(old["cells"], codec), DEPTH), NOBODY)
+    table[:, 0] = np.arange(len(table))
+    archive = {"log": elites, "cells": {"rows": old["cells"]}, "table": codec.encode(table)}
+    return {"empty_score": layout.pop("floor"), "layout": layout, "archive": archive}
 
 
 def _upgrade_records(plain: Any, codec: Codec) -> None:

@@ -10,11 +10,14 @@ from typing import Any, Self
 import msgspec
 
 from search.display import as_html
+from search.engines import Grid
 from search.environments.environment import Source
 from search.errors import SearchError, check_choice
 from search.files import PathLike
 from search.genomes.genome import Genome
+from search.pool import Pool
 from search.runs.directory import RunDirectory
+from search.runs.elites import Elites
 from search.studies import directory, report
 from search.studies.arms import Place
 from search.studies.curves import Curve, History, curve
@@ -60,7 +63,7 @@ class Study:
 
     def in_memory(self) -> Self:
         """Read what the tables and curves need, and let go of the directory."""
-        _ = self.histories, self.champions, self.end_points
+        _ = self.histories, self.champions, self.pools, self.end_points
         self.path = None
         return self
 
@@ -132,6 +135,14 @@ class Study:
         }
 
     @cached_property
+    def pools(self) -> dict[str, list[Pool]]:
+        """Each run's last population, in the order of `groups`."""
+        return {
+            name: [self.directory(name, run["seed"]).pool() for run in runs]
+            for name, runs in self.groups.items()
+        }
+
+    @cached_property
     def summary(self) -> list[Table]:
         """A row for each arm: how often and how soon it solved, and its champions' fitness."""
         return [
@@ -171,6 +182,14 @@ class Study:
             for run, score in zip(runs, scores, strict=True):
                 rows.append({"strategy": name, "seed": run["seed"], **score})
         return rows
+
+    def maps(self, grid: Grid) -> list[Table]:
+        """A row for each run, with its last population's `elites`, `coverage` and `qd_score`."""
+        return [
+            {"strategy": name, "seed": run["seed"], **Elites.of(pool, grid).figures()}
+            for name, runs in self.groups.items()
+            for run, pool in zip(runs, self.pools[name], strict=True)
+        ]
 
     def place(self, name: str) -> Place:
         """Where an arm stands in the sweep."""

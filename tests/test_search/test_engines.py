@@ -8,11 +8,9 @@ from search import (
     MCNS,
     Fitness,
     MapElites,
-    Pool,
     Search,
     SearchError,
     SteadyState,
-    Verdict,
 )
 from search.compiled.draws import address_of
 from search.engines.survival.selection import choose_couples, cull
@@ -134,14 +132,6 @@ def test_only_the_start_inputs_are_joined_at_first(start, links):
 def test_bad_start_inputs(inputs):
     with pytest.raises(SearchError, match="start_inputs"):
         Search(Walk(), Fitness(), engine=SteadyState(start_inputs=inputs))
-
-
-def test_map_elites_by_hand():
-    engine = MapElites(bins=4, bounds=[(0, 8)])
-    engine.start(Shape(1, 1), np.random.default_rng(0))
-    pool = Pool.of([5, 7, 7, 1, 2], [0.5, 1, 1.5, 7, 99])
-    assert engine.tell(pool, Verdict(pool.fitness, pool.viable)).tolist() == [1, 4]
-    assert engine.report() == {"elites": 2, "coverage": 0.5, "qd_score": 9}
 
 
 @pytest.mark.parametrize("engine", SMALL_ENGINES.values(), ids=SMALL_ENGINES)

@@ -22,7 +22,7 @@ def main(arguments: argparse.Namespace) -> None:
     plan = from_arguments(arguments)
     check_keys(plan, ("env", "seed"))
     table, seed, gif = plan.get("env", {}), plan["seed"], arguments.gif
-    genomes = {name: champions.load(name) for name in arguments.champions}
+    genomes = {name: champions.load(name, arguments.near) for name in arguments.champions}
     spec, *others = (champions.environment_for(genome, table) for genome in genomes.values())
     if any(other != spec for other in others):
         raise SearchError("these champions evolved in different environments: give --env an id")

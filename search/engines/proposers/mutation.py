@@ -101,16 +101,13 @@ class Mutation(MutationSettings, Proposer):
         if pool is None:
             return self._first_population(self.state.order)
         if not (pool.facts.noisy and self.retest and rule.overlapping):
-            return self.breed(pool.genomes, rule.parents(pool, self._batch))
-        doubtful = self._doubtful(pool)
-        children = self.breed(pool.genomes, rule.parents(pool, max(self._batch - len(doubtful), 1)))
+            return self.children(pool, rule.parents(pool, self._batch))
+        doubtful = rule.doubtful(pool, int(self.retest * self._batch + self.rng.random()))
+        children = self.children(pool, rule.parents(pool, max(self._batch - len(doubtful), 1)))
         return Batch(children.genomes + pool.genomes[doubtful], children.parents)
 
-    def _doubtful(self, pool: Pool) -> np.ndarray:
-        """The members whose high scores rest on the fewest evaluations."""
-        rank = pool.score.argsort(kind="stable").argsort()
-        count = int(self.retest * self._batch + self.rng.random())
-        return np.argsort(-(rank + 1) / pool.plays, kind="stable")[:count]
+    def children(self, pool: Pool, couples: np.ndarray) -> Batch:
+        return self.breed(pool.genomes, couples)
 
     def _first_population(self, order: Restart) -> Batch:
         seeds = order.genomes

@@ -1,40 +1,36 @@
 """The rule of survival of MAP-Elites (Mouret and Clune 2015)."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY
 from typing import Annotated
 
 import msgspec
 import numpy as np
 from msgspec import Meta
+from msgspec.structs import replace
 
 from search.engines.engine import Selection, Survival
+from search.engines.survival.archive import DEPTH, NOBODY, Archive
+from search.engines.survival.cells import Layout, spread_centres
 from search.errors import SearchError
-from search.parts import Finite, Part, State, settings
-from search.pool import Pool, Verdict
+from search.parts import Finite, Part, Share, State, settings
+from search.pool import Batch, Facts, Outcomes, Pool, Verdict, running_mean
+from search.robust import without_outliers
 
-CELLS = 1024
-FARTHEST_CELL = 1e15
+CELLS, MOST_GRID_DIMENSIONS = 1024, 5
+MOST_CENTRES = 10_000
+ROWS_PER_TURNOVER = 8  # of the history, each of which reads every elite
 
+# An improver is a cell whose elite is new. Its claim to be a parent is what it gained.
+IMPROVER = np.dtype([("cell", int), ("gain", float), ("age", int)])
+FADING, OLDEST = 0.6, 12  # what a batch multiplies the claim by, and the batches that it lasts
+TOURNAMENT = 6  # entrants for each parent
+MOST_ENTRIES = 32  # in a batch, for each improver
+NEAR = 0.07  # the typical way to a nearby cell, as a share of the way to a random elite
+LEAST_GAIN = 1e-12
 
-class Layout(State):
-    low: np.ndarray
-    size: np.ndarray
-    """(dimensions,) a cell's."""
-    side: int
-    """Cells along each dimension."""
-    bounded: bool
-    floor: float
-    """The fitness above which the QD-score counts."""
-
-    def cells_of(self, behaviour: np.ndarray) -> np.ndarray:
-        edges = (0, self.side - 1) if self.bounded else (-FARTHEST_CELL, FARTHEST_CELL)
-        return np.floor((behaviour - self.low) / self.size).clip(*edges).astype(np.int64)
-
-
-class GridState(State):
-    grid: Layout | None = None
-    cells: np.ndarray = msgspec.field(default_factory=lambda: np.empty((0, 0), np.int64))
-    fitness: np.ndarray = msgspec.field(default_factory=lambda: np.empty(0))
+CAUTION = 2.0  # standard errors by which a noisy score is marked down
+NOISE_MEMORY = 0.9
 
 
 @settings
@@ -42,76 +38,260 @@ class GridSettings(Part):
     """The settings of `Grid`, which `MapElites` has too.
 
     Attributes:
-        bins: cells along each dimension. The default gives about 1,024 in all.
+        bins: cells along each dimension.
         bounds: (low, high) for each dimension; what lies outside goes into the edge cells. The
             default is the environment's own. Failing that, the first population's range sets the
-            cells' size, and the grid grows outward as behaviours do.
+            cells' size, the grid grows outward, and cells are merged when there are too many.
+        centres: in place of `bins`, this many Voronoi cells (CVT), in any number of dimensions.
+            With neither there are about 1,024 cells: a grid up to five dimensions, CVT beyond.
+        floor: the fitness from which the QD score counts. An elite below it adds nothing.
+        guided: the share of parents that are chosen for their promise: they lately improved the
+            map, and are much better than the cells around them. The others are any elites.
     """
 
     _: KW_ONLY
     bins: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None
     bounds: Annotated[tuple[tuple[Finite, Finite], ...], Meta(min_length=1)] | None = None
+    centres: Annotated[int, Meta(ge=1, le=MOST_CENTRES)] | None = None
+    floor: Finite = 0.0
+    guided: Share = 0.95
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if any(low >= high for low, high in self.bounds or ()):
             raise SearchError(f"bounds must be (low, high) for each dimension, not {self.bounds}")
+        if self.bins and self.centres:
+            raise SearchError("give bins for a grid or centres for a CVT, not both")
 
-
-@settings
-class Grid(GridSettings, Survival):
-    """Keeps the best score in each cell of a grid over behaviour. The pool is the elites."""
-
-    needs_behaviour = True
-
-    def start(self, population: int, rng: np.random.Generator) -> None:
-        super().start(population, rng)
-        self.state = GridState()
-
-    def select(self, pool: Pool, verdict: Verdict) -> Selection:
-        """A member's gain is its lead over its cell's former elite, or over the lowest score."""
-        score, viable = verdict.score, verdict.viable
-        assert viable is not None
-        state = self.state
-        state.grid = state.grid or self._lay_grid(pool)
-        cells = state.grid.cells_of(pool.behaviour)
-        rows = np.flatnonzero(viable) if viable.any() else np.arange(len(pool))
-        # The sort is stable, so a child that only equals the elite does not replace it.
-        rows = rows[np.lexsort((-score[rows], *cells[rows].T))]
-        ordered = cells[rows]
-        first_in_cell = np.r_[True, (ordered[1:] != ordered[:-1]).any(1)]
-        elites = np.sort(rows[first_in_cell])
-        state.cells, state.fitness = cells[elites], pool.fitness[elites]
-        cell = np.unique(cells, axis=0, return_inverse=True)[1]
-        former = np.full(len(pool), score.min())
-        former[cell[~pool.new]] = score[~pool.new]
-        return Selection(elites, score - former[cell])
-
-    def _lay_grid(self, pool: Pool) -> Layout:
-        dimensions = pool.behaviour.shape[1]
-        bounds = pool.facts.behaviour_bounds if self.bounds is None else self.bounds
+    def layout(self, behaviour: np.ndarray, facts: Facts) -> Layout:
+        """The cells for behaviours like these."""
+        dimensions = behaviour.shape[1]
+        bounds = facts.behaviour_bounds if self.bounds is None else self.bounds
         if bounds is None:
-            low, high = pool.behaviour.min(0), pool.behaviour.max(0)
+            usual = without_outliers(behaviour)
+            low, high = usual.min(0), usual.max(0)
         else:
             low, high = np.array(bounds, float).T
         if len(low) != dimensions:
             raise SearchError(
                 f"bounds has {len(low)} pairs, but the behaviour has {dimensions} numbers"
             )
-        side = self.bins or max(round(CELLS ** (1 / dimensions)), 2)
-        size = np.where(high > low, high - low, 1.0) / side
-        return Layout(
-            low, size, side, bounds is not None, floor=min(float(pool.fitness.min()), 0.0)
-        )
+        extent = np.where(high > low, high - low, 1.0)
+        if self.centres or (not self.bins and dimensions > MOST_GRID_DIMENSIONS):
+            centres = spread_centres(self.centres or CELLS, dimensions)
+            return Layout(low, extent, 1, bounds is not None, centres)
+        side = self.bins or round(CELLS ** (1 / dimensions))
+        return Layout(low, extent / side, side, bounds is not None)
+
+
+def qd_score(fitness: np.ndarray, floor: float) -> float:
+    return float(np.sort(np.maximum(fitness - floor, 0)).sum())  # alike in any order
+
+
+def ranks_in_cells(numbers: np.ndarray, value: np.ndarray) -> np.ndarray:
+    """Each member's rank in its cell, from 0 for the highest value. The earlier wins a tie."""
+    order = np.lexsort((-value, numbers))
+    ordered, ranks = numbers[order], np.empty_like(order)
+    ranks[order] = np.arange(len(order)) - ordered.searchsorted(ordered)
+    return ranks
+
+
+def _no_rows() -> np.ndarray:
+    return np.empty(0, np.int64)
+
+
+class GridState(State):
+    layout: Layout | None = None
+    archive: Archive = msgspec.field(default_factory=Archive)
+    empty_score: float = 0.0
+    """What an empty cell counts as, when a gain is measured."""
+    scores_are_fixed: bool = False
+    """Whether a member's score depends on no other's, so that a batch need meet only its cells."""
+    noise: float = 0.0
+    """The standard deviation of one evaluation's score."""
+    improvers: np.ndarray = msgspec.field(default_factory=lambda: np.empty(0, IMPROVER))
+    couples: np.ndarray = msgspec.field(default_factory=_no_rows)
+    """The next batch's parents, as rows of the pool that `keep` returned."""
+    doubtful: np.ndarray = msgspec.field(default_factory=_no_rows)
+    """Likewise, those to evaluate again."""
+    newcomers: int = 0
+    """How many the last batch had."""
+    first_newcomer: int = 0
+
+    def elites(self) -> Callable[[], Pool]:
+        """A function that gives the present elites, however much later it is called."""
+        elites, first = self.archive.elites(), self.first_newcomer
+        return lambda: replace(pool := elites(), new=pool.born >= first)
+
+
+@settings
+class Grid(GridSettings, Survival):
+    """Keeps the best score in each cell of a map over behaviour. The pool is the elites.
+
+    In a noisy task a cell holds up to four candidates, which are evaluated again and move to the
+    cell of their mean behaviour. Its elite is the one whose score is surest to be high.
+    """
+
+    needs_behaviour = True
+
+    def start(self, population: int, rng: np.random.Generator) -> None:
+        super().start(population, rng)
+        self.state: GridState = vars(self).get("state") or GridState()  # until the first batch
+
+    def elders(self, pool: Pool, batch: Batch, outcomes: Outcomes) -> Pool:
+        """The members of the cells that the batch enters or leaves."""
+        state, children = self.state, len(batch.parents)
+        assert state.layout is not None
+        behaviour = outcomes.behaviour
+        self._retested = pool.take(pool.born.searchsorted(batch.genomes.born[children:]))
+        if retested := self._retested:
+            moved = running_mean(retested.behaviour, retested.plays, behaviour[children:])
+            behaviour = np.concatenate((behaviour[:children], retested.behaviour, moved))
+        if state.scores_are_fixed and not state.layout.is_outgrown(len(state.archive)):
+            numbers = state.archive.find(state.layout.cells_of(behaviour))
+            self._met = np.unique(numbers[numbers != NOBODY])
+        else:
+            self._met = np.arange(len(state.archive))
+        return state.archive.members(self._met)
+
+    def select(self, pool: Pool, verdict: Verdict) -> Selection:
+        """A member's gain is its lead over the former members of its cell."""
+        score, viable = verdict.score, verdict.viable
+        assert viable is not None
+        state = self._state_for(pool, score)
+        assert state.layout is not None
+        state.scores_are_fixed = verdict.follows_fitness and bool(viable.all())
+        rows = np.flatnonzero(viable) if viable.any() else np.arange(len(pool))
+        numbers = state.archive.number(state.layout.cells_of(pool.behaviour.take(rows, 0)))
+        value = self._marked_down(pool, score)[rows]
+        ranks = ranks_in_cells(numbers, value)
+        kept = ranks < (DEPTH if pool.facts.noisy else 1)
+        state.archive.rewrite(self._met, numbers[kept], ranks[kept])
+
+        cell, old = np.unique(numbers, return_inverse=True)[1], ~pool.new[rows]
+        former = np.full(len(rows), -np.inf)
+        np.maximum.at(former, cell[old], value[old])
+        gain = score - score.max() + min(score.min() - state.empty_score, 0)
+        gain[rows] = value - np.where(former > -np.inf, former, state.empty_score)[cell]
+        improved = (ranks == 0) & ~old
+        self._note_improvers(numbers[improved], gain[rows[improved]])
+        state.newcomers = int(np.count_nonzero(pool.new))
+        state.first_newcomer = int(pool.born[-state.newcomers])
+        return Selection(rows[kept], gain)
+
+    def keep(self, survivors: Pool) -> Pool:
+        """Store the survivors. Returns the members that the next batch will use."""
+        state, archive = self.state, self.state.archive
+        archive.add(survivors)
+        assert archive.log is not None
+        count = max(state.newcomers, self.population)
+        couples = self._draw_couples(count)
+        doubtful = self._draw_doubtful(count) if survivors.facts.noisy else _no_rows()
+        rows = np.concatenate((couples.ravel(), doubtful))
+        _, first, places = np.unique(archive.log.born[rows], True, True)
+        state.couples, state.doubtful = places[: 2 * count].reshape(-1, 2), places[2 * count :]
+        return archive.log.take(rows[first])
+
+    def survivors(self, pool: Pool) -> Callable[[], Pool]:
+        return self.state.elites()
+
+    def turnover(self) -> int:
+        return max(self.population, len(self.state.archive) // ROWS_PER_TURNOVER)
+
+    def parents(self, pool: Pool, count: int) -> np.ndarray:
+        couples = self.state.couples
+        if not len(couples):
+            return super().parents(pool, count)
+        return couples.take(np.arange(count), 0, mode="wrap")
+
+    def doubtful(self, pool: Pool, count: int) -> np.ndarray:
+        return self.state.doubtful[:count]
 
     def report(self) -> dict[str, float]:
-        """The QD-score sums fitness above 0, or above the first population's lowest if less."""
-        grid, cells = self.state.grid, self.state.cells
-        if grid is None:
+        layout, archive = self.state.layout, self.state.archive
+        if layout is None or archive.log is None:
             return {"elites": 0, "coverage": 0.0, "qd_score": 0.0}
-        sides = cells.max(0, initial=grid.side - 1) - cells.min(0, initial=0) + 1
+        rows = archive.table[: len(archive), 0]
+        filled = rows != NOBODY
         return {
-            "elites": len(cells),
-            "coverage": len(cells) * float(np.prod(1 / sides)),
-            "qd_score": float(np.maximum(self.state.fitness - grid.floor, 0).sum()),
+            "elites": int(np.count_nonzero(filled)),
+            "coverage": layout.coverage(archive.cells.rows[filled]),
+            "qd_score": qd_score(archive.log.fitness[rows[filled]], self.floor),
         }
+
+    def _state_for(self, pool: Pool, score: np.ndarray) -> GridState:
+        """A first population begins a new map, and an outgrown grid is drawn again."""
+        state = self.state
+        if state.layout is None or pool.new.all():
+            lowest = min(float(without_outliers(score).min()), self.floor)
+            state = GridState(self.layout(pool.behaviour, pool.facts), empty_score=lowest)
+            self._met, self._retested = _no_rows(), pool.take(_no_rows())
+        elif state.layout.is_outgrown(len(state.archive)):
+            state = GridState(state.layout.coarser(), Archive(), state.empty_score)
+            self._met = _no_rows()
+        self.state = state
+        return state
+
+    def _marked_down(self, pool: Pool, score: np.ndarray) -> np.ndarray:
+        """The scores, less what luck may have added. The noise is measured on those retested."""
+        state, before = self.state, self._retested
+        if before:
+            change = score[pool.born.searchsorted(before.born)] - before.score
+            deviations = without_outliers(change * np.sqrt(before.plays * (before.plays + 1)))
+            noise = float(np.hypot.reduce(deviations)) / len(before) ** 0.5
+            state.noise = abs(noise) + NOISE_MEMORY * ((state.noise or noise) - noise)
+        return score - CAUTION * state.noise / np.sqrt(pool.plays) if state.noise else score
+
+    def _note_improvers(self, numbers: np.ndarray, gains: np.ndarray) -> None:
+        old = self.state.improvers
+        old["age"] += 1
+        new = np.zeros(len(numbers), IMPROVER)
+        new["cell"], new["gain"] = numbers, np.maximum(gains, LEAST_GAIN)
+        lasting = (old["age"] < OLDEST) & ~np.isin(old["cell"], numbers)
+        self.state.improvers = np.concatenate((old[lasting], new))
+
+    def _draw_couples(self, count: int) -> np.ndarray:
+        """Shape (count, 2): rows of the archive's log."""
+        couples = self._draw_elites(2 * count).reshape(-1, 2)
+        guided = np.flatnonzero(self.rng.random(count) < self.guided)
+        if len(guided):
+            entrants = self._draw_improvers(TOURNAMENT * len(guided))
+            winners = self._lead_nearby(entrants).reshape(TOURNAMENT, -1).argmax(0)
+            couples[guided, 0] = entrants[winners * len(guided) + np.arange(len(guided))]
+        return couples
+
+    def _draw_improvers(self, count: int) -> np.ndarray:
+        """Each by what it gained. While they are few, other elites make up the number."""
+        improvers = self.state.improvers
+        elites = self.state.archive.table[improvers["cell"], 0]
+        claims = np.cumsum(improvers["gain"] * FADING ** improvers["age"] * (elites != NOBODY))
+        if not (len(claims) and 0 < claims[-1] < np.inf):
+            return self._draw_elites(count)
+        drawn = self.rng.random(min(count, MOST_ENTRIES * len(claims))) * claims[-1]
+        rows = elites[claims.searchsorted(drawn, "right")]
+        return np.concatenate((rows, self._draw_elites(count - len(rows))))
+
+    def _lead_nearby(self, rows: np.ndarray) -> np.ndarray:
+        """How far each member's score is above that of a random cell near its own."""
+        state, log = self.state, self.state.archive.log
+        assert state.layout is not None and log is not None
+        own, other = (log.behaviour.take(some, 0) for some in (rows, self._draw_elites(len(rows))))
+        nearby = own + NEAR * self.rng.standard_normal((len(rows), 1)) * (other - own)
+        rivals = state.archive.elites_of(state.layout.cells_of(nearby))
+        return log.score[rows] - np.where(rivals == NOBODY, state.empty_score, log.score[rivals])
+
+    def _draw_elites(self, count: int) -> np.ndarray:
+        archive = self.state.archive
+        rows = _no_rows()
+        while len(rows) < count:  # a cell is empty once its members have moved away
+            drawn = archive.table[self.rng.integers(len(archive), size=count), 0]
+            rows = np.concatenate((rows, drawn[drawn != NOBODY]))
+        return rows[:count]
+
+    def _draw_doubtful(self, count: int) -> np.ndarray:
+        """The least evaluated among the improvers and some other elites."""
+        archive, log = self.state.archive, self.state.archive.log
+        assert log is not None
+        improvers = archive.table[self.state.improvers["cell"], 0]
+        rows = np.union1d(improvers[improvers != NOBODY], self._draw_elites(4 * count))
+        return rows[(log.plays[rows] + self.rng.random(len(rows))).argsort()[:count]]
