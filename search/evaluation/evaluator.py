@@ -10,7 +10,7 @@ from search.environments.environment import Environment
 from search.errors import SearchError, check_choice, check_count
 from search.evaluation.backend import Backend, CutShort
 from search.evaluation.episodes import Episode, Episodes
-from search.evaluation.fused import Fused
+from search.evaluation.fused import Fused, Retimed
 from search.evaluation.measures import Measures
 from search.evaluation.processes import Processes
 from search.evaluation.stepped import Stepped
@@ -81,7 +81,9 @@ class Evaluator:
         if environment.is_vector:
             self.backend = self.reference = Vector(environment, measures)
         elif environment.kernel and backend != "gymnasium":
-            self.backend = fused = Fused(environment.kernel, environment, measures, workers)
+            indirect = environment.threshold and environment.threshold.indirect
+            kind = Retimed if indirect and measures.solved is None else Fused
+            self.backend = fused = kind(environment.kernel, environment, measures, workers)
             self.reference = fused.reference
         elif backend == "compiled":
             changes = ", ".join(environment.layers.changes)

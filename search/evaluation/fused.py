@@ -154,6 +154,27 @@ class Fused(Backend):
         return self.measures.read(info, returns, steps, last, episodes, complete=True)
 
 
+class Retimed(Fused):
+    """For a task with another time limit than the one that its reward threshold is stated for."""
+
+    def __init__(
+        self, kernel: Kernel, environment: Environment, measures: Measures, workers: int
+    ) -> None:
+        super().__init__(kernel, environment, measures, workers)
+        assert environment.threshold is not None
+        limit = min(kernel.max_steps, environment.threshold.steps or kernel.max_steps)
+        self._stated = stated = Fused(kernel, environment, Measures(), workers=1)
+        stated.max_steps, stated._plan = limit, stated._plan._replace(max_steps=limit)
+
+    def _run(self, genomes: Genomes, seeds: Sequence[int], record: bool) -> Episodes:
+        rows = super()._run(genomes, seeds, record)
+        if rows.steps.max() >= min(self.max_steps, self._stated.max_steps):
+            stated = self._stated.run(genomes, seeds)
+            self.steps_taken += stated.cost
+            rows.returns = np.where(rows.steps < stated.steps, np.nan, stated.fitness)
+        return rows
+
+
 def _rows(columns: dict[str, np.ndarray], count: int) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = [{} for _ in range(count)]
     for key, column in columns.items():

@@ -86,16 +86,16 @@ def test_the_threshold_is_met_by_a_solver_and_by_nobody_else(backend):
 
 @everywhere
 def test_an_episode_that_is_cut_short_cannot_solve(backend):
-    result = search(backend, make(backend, max_episode_steps=1)).run(50)
+    result = search(backend, make(backend, max_episode_steps=1, wind=0.1)).run(50)
     assert result.fitness > -0.7
     assert (result.solved, result.success_rate) == (False, 0)
 
 
 @everywhere
 def test_a_longer_episode_is_judged_by_its_first_steps(backend):
-    result = search(backend, make(backend, max_episode_steps=30)).run(2000)
+    result = search(backend, make(backend, max_episode_steps=50, wind=0.1)).run(2000)
     assert result.solved
-    assert true_return(result) >= -0.7
+    assert true_return(result, 20, wind=0.1) >= -0.7 > result.fitness
 
 
 class Counting:
