@@ -31,6 +31,7 @@ from search.runs.elites import Elite, Elites, Retest
 from search.runs.result import Result, Snapshot
 from search.runs.search import Search, resume
 from search.strategies import STRATEGIES
+from search.strategies.auto import Auto
 from search.strategies.blend import Blend
 from search.strategies.dominated_novelty import DominatedNovelty
 from search.strategies.fitness import Fitness
@@ -52,6 +53,7 @@ __all__ = [
     "MCNS",
     "STRATEGIES",
     "Arm",
+    "Auto",
     "Batch",
     "Blend",
     "CompiledEnv",

@@ -31,6 +31,30 @@ class Facts(State):
     """Whether two evaluations of one genome can differ."""
     slots: int = 1
     """How many episodes a vector environment plays at once. A smaller batch leaves some idle."""
+    has_behaviour: bool = True
+    """If not, the behaviour is the final observation, and novelty goes by the whole episode."""
+
+
+class Choices(State):
+    """A task's actions, if they are few: a row for each."""
+
+    outputs: np.ndarray
+    """(actions, outputs) whether each of a network's outputs is on."""
+    actions: np.ndarray
+    """(actions, numbers) as a `Trajectory` has them."""
+
+
+class Trajectory(State):
+    """One recorded episode, as plain numbers."""
+
+    observations: np.ndarray
+    """(steps + 1, inputs)."""
+    actions: np.ndarray
+    """(steps, numbers)."""
+    rewards: np.ndarray
+    """(steps,)."""
+    terminated: bool
+    """Whether it ended by itself, and not at a time limit."""
 
 
 class Outcomes(State):
@@ -180,7 +204,7 @@ class Batch(State):
     repeats: int = 1
     """In a noisy task, how many times the usual number of episodes each genome should play."""
     recorded: int = 0
-    """Of this many genomes, from the first, `tell` should get an episode's observations."""
+    """Of this many genomes, from the first, `tell` should get an episode's trajectory."""
 
     @staticmethod
     def of(genomes: Genomes, parents: Genomes | None = None) -> "Batch":

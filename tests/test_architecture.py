@@ -16,7 +16,7 @@ FLOORS = {
         "errors interrupts display",
         "files parts compiled robust",
         "films",
-        "growing genomes",
+        "growing genomes observations",
         "pool",
         "strategies engines",
         "storage",

@@ -8,7 +8,7 @@ ENV_HELP = "a Gymnasium id, a maze file, or random-SEED[-SIZE] for a generated m
 CHAMPION_HELP = "a run directory, a champion file, or one of our ids for its bundled champion"
 ENGINE_HELP = "steady-state, evolution-strategy, neat-python or map-elites"
 STRATEGY_HELP = (
-    "fitness, novelty, mcns, noveleat, blend, progressive-mcns, multi-objective, "
+    "auto, fitness, novelty, mcns, noveleat, blend, progressive-mcns, multi-objective, "
     "local-competition, dominated-novelty or random"
 )
 
@@ -67,7 +67,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_search_options(run)
     _add_scheduler_option(run)
     run.add_argument(
-        "--strategy", help=f"{STRATEGY_HELP} (default: mcns where it applies, else fitness)"
+        "--strategy", help=f"{STRATEGY_HELP} (default: auto)"
     )
     run.add_argument(
         "--out", type=path, metavar="DIR", help="a new run directory (default: one under runs/)"

@@ -40,15 +40,13 @@ def robot_environment(plan: Plan) -> Any:
 
 
 def strategy_name(plan: Plan) -> str:
-    """The plan's; or else MCNS where there is a criterion to apply, and fitness elsewhere."""
+    """The plan's; or else the one that a `Search` takes, unless a criterion asks for MCNS."""
     strategy = plan.get("strategy", {})
     if "name" in strategy:
         return str(strategy["name"])
     if plan.get("engine", {}).get("name") == "map-elites":
         return "fitness"
-    with environment(plan) as env:
-        has_criterion = "criterion" in strategy or "viable" in env.reset(seed=0)[1]
-    return "mcns" if has_criterion else "fitness"
+    return "mcns" if "criterion" in strategy else "auto"
 
 
 def arm(plan: Plan) -> Arm:

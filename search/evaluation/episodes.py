@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,16 @@ UNSTATED = -1.0
 
 
 class PathNeeded(BaseException):
-    """A function read `observations`, so the episodes must be run again and recorded."""
+    """A function read an episode step by step, so the episodes must be run again and recorded."""
+
+
+class Recording(NamedTuple):
+    """An episode step by step, in the forms of the environment's spaces."""
+
+    observations: Any
+    actions: np.ndarray
+    rewards: np.ndarray
+    terminated: bool
 
 
 @dataclass(slots=True, eq=False)
@@ -31,17 +40,31 @@ class Episode:
     observation: Any
     fitness: float
     steps: int
-    _path: Any
+    _recording: Recording | None
 
     @property
     def observations(self) -> Any:
         """Every observation, the reset's first."""
-        if self._path is None:
-            raise PathNeeded
-        return self._path
+        return recording_of(self).observations
+
+    @property
+    def actions(self) -> np.ndarray:
+        """The action of each step."""
+        return recording_of(self).actions
+
+    @property
+    def rewards(self) -> np.ndarray:
+        """The reward of each step."""
+        return recording_of(self).rewards
 
     def __repr__(self) -> str:
         return short_repr(self, ("fitness", "steps", "observation", "info"))
+
+
+def recording_of(episode: Episode) -> Recording:
+    if episode._recording is None:
+        raise PathNeeded
+    return episode._recording
 
 
 @dataclass(slots=True, eq=False)
@@ -59,6 +82,8 @@ class Episodes:
     """What the reward threshold applies to; NaN where it cannot."""
     behaviour_is_observation: bool
     each: Callable[[], Sequence[Episode]]
+    recording: Callable[[int], Recording]
+    """Gives that of any row, if they were recorded."""
     idle_steps: int = 0
     """Steps that belong to no episode, as those of a vector environment's spare slots."""
 

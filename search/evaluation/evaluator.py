@@ -1,5 +1,6 @@
 """Choosing a backend, and having it play genomes."""
 
+import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 
@@ -9,15 +10,16 @@ from gymnasium import spaces
 from search.environments.environment import Environment
 from search.errors import SearchError, check_choice, check_count
 from search.evaluation.backend import Backend, CutShort
-from search.evaluation.episodes import Episode, Episodes
+from search.evaluation.episodes import Episodes
 from search.evaluation.fused import Fused, Retimed
-from search.evaluation.measures import Measures
+from search.evaluation.measures import OBSERVATIONS, Measures
 from search.evaluation.processes import Processes
 from search.evaluation.stepped import Stepped
 from search.evaluation.vector import Vector
 from search.genomes.batch import Genomes
+from search.genomes.spaces import few_actions
 from search.parts import State
-from search.pool import Facts
+from search.pool import Choices, Facts, Trajectory
 
 MAX_EPISODES = 10_000
 MAX_WORKERS = 1024
@@ -117,7 +119,11 @@ class Evaluator:
         """What the environment declares holds only for its own fitness and behaviour."""
         declared, measures = self.environment.declared, self.measures
         own_fitness, own_behaviour = measures.fitness is not None, measures.behaviour is not None
+        stated = (
+            measures.behaviour != OBSERVATIONS if own_behaviour else "behaviour_bounds" in declared
+        )
         return Facts(
+            has_behaviour=stated,
             reward_threshold=None if own_fitness else self.threshold,
             good_fitness=None if own_fitness else declared.get("good_fitness"),
             behaviour_bounds=None if own_behaviour else declared.get("behaviour_bounds"),
@@ -144,12 +150,24 @@ class Evaluator:
         self._recent.append(Sample.of(genomes, seeds, rows))
         return rows, None
 
-    def flat_path(self, episode: Episode) -> np.ndarray:
-        """The observations that the network got: shape (steps, inputs)."""
-        path = episode.observations[:-1]
-        if isinstance(self.policies.observations, spaces.Box):
-            return np.asarray(path, float).reshape(len(path), -1)
-        return np.array([self.policies.flatten(observation) for observation in path], float)
+    def trajectory(self, rows: Episodes, row: int) -> Trajectory:
+        """A recorded episode as plain numbers."""
+        path, actions, rewards, terminated = rows.recording(row)
+        if not isinstance(self.policies.observations, spaces.Box):
+            path = [self.policies.flatten(observation) for observation in path]
+        path = np.asarray(path).reshape(len(path), -1)
+        if not all(map(math.isfinite, path[-1].tolist())):  # no network reads it, so it may be NaN
+            path = np.vstack((path[:-1], path[-2]))
+        return Trajectory(path, actions.reshape(len(actions), -1), rewards, terminated)
+
+    @property
+    def choices(self) -> Choices | None:
+        """The actions to plan with. None if they are too many, or the fitness is not the return."""
+        outputs = few_actions(self.policies.actions)
+        if outputs is None or self.measures.fitness is not None:
+            return None
+        actions = self.policies.decode(outputs.argmax(1), outputs, 2.0 * outputs - 1)
+        return Choices(outputs, actions.reshape(len(outputs), -1).astype(float))
 
     def close(self) -> None:
         self.backend.close()

@@ -16,12 +16,12 @@ from search.environments.kernel import Kernel
 from search.environments.own_kernel import OwnKernel
 from search.errors import SearchError
 from search.evaluation.backend import Backend
-from search.evaluation.episodes import Episode, Episodes
+from search.evaluation.episodes import Episode, Episodes, Recording
 from search.evaluation.measures import Measures
 from search.evaluation.memo import Memo
 from search.evaluation.rollout import queue, rollout_for
 from search.evaluation.stepped import Stepped
-from search.evaluation.stepping import plan_for
+from search.evaluation.stepping import CHOICE, plan_for
 from search.genomes.batch import Genomes
 from search.genomes.network import express
 
@@ -55,6 +55,8 @@ class Fused(Backend):
         self.max_steps = min(kernel.max_steps, time_limit or kernel.max_steps)
         self._observations = env.observation_space
         self._plan = plan_for(kernel, env.observation_space, env.action_space, self.max_steps)
+        self._plans = self._plan, self._plan._replace(recording=True)
+        self._decode = environment.policies.decode
         self._code = kernel.step, kernel.describe, kernel.branch_free
         self._starts = functools.lru_cache(8)(
             lambda seeds: kernel.start([np.random.default_rng(seed) for seed in seeds])
@@ -71,13 +73,15 @@ class Fused(Backend):
         paths = np.empty(
             (recorded, self.max_steps + 1, self._plan.inputs), self._observations.dtype
         )
+        moves = np.zeros((recorded, self.max_steps, self._plan.outputs + 1))
         if record:
             paths[:, 0] = states[:, self.kernel.observation]
         keys = None if record else self._memo.recall(networks, states, steps)
         wiring = networks.nodes, networks.links, networks.starts, genomes.shape.feed_forward
         plain, others = queue(networks.starts, networks.plain, steps, len(seeds))
+        batch = self._plans[record], wiring, states, steps, paths, moves
         for bundled, jobs in ((True, plain), (False, others)):
-            if len(jobs) and (error := self._simulate(bundled, jobs, wiring, states, steps, paths)):
+            if len(jobs) and (error := self._simulate(bundled, jobs, *batch)):
                 # Compiled code knows no line numbers. Plain Python raises again, and does.
                 self.reference.run(genomes, seeds, record)
                 raise SearchError(f"only when compiled, the task raised {error!r}") from error
@@ -87,7 +91,7 @@ class Fused(Backend):
         self._to_check += CHECKED_SHARE * taken
         if self._to_check > 0:
             self._spot_check(genomes, seeds, states[:, self.kernel.fitness], steps)
-        return self._read(states, steps, paths)
+        return self._read(states, steps, paths, moves)
 
     def verify(self, genome: Genomes, seed: int, most_steps: int | None = None) -> None:
         if isinstance(self.kernel, OwnKernel):
@@ -107,7 +111,7 @@ class Fused(Backend):
 
     def _simulate(self, bundled: bool, jobs: np.ndarray, *batch: object) -> Exception | None:
         """Run these episodes of the batch. Returns whatever the task's code raised."""
-        arguments = self.kernel.parameters, self._plan, *batch, jobs, np.zeros(1, np.int64)
+        arguments = self.kernel.parameters, *batch, jobs, np.zeros(1, np.int64)
         if bundled not in self._rollouts:
             self._rollouts[bundled] = specialised(rollout_for(*self._code, bundled), *arguments)
         rollout = self._rollouts[bundled]
@@ -133,25 +137,40 @@ class Fused(Backend):
             self._threads.shutdown()
             self._threads = None
 
-    def _read(self, states: np.ndarray, steps: np.ndarray, paths: np.ndarray) -> Episodes:
+    def _read(
+        self, states: np.ndarray, steps: np.ndarray, paths: np.ndarray, moves: np.ndarray
+    ) -> Episodes:
         info, returns = self.kernel.info(states), states[:, self.kernel.fitness].copy()
         made: list[Episode] = []
+        shape, lengths = self._observations.shape or (), steps.tolist()
+
+        if len(paths):
+            path, outputs = paths.reshape(*paths.shape[:2], *shape), moves[..., :-1]
+            largest = outputs.argmax(-1) if self._plan.actions == CHOICE else None
+            actions = self._decode(largest, outputs, outputs)
+            rewards, done = np.diff(moves[..., -1], prepend=0), states[:, self.kernel.done] > 0
+
+        def recording(job: int) -> Recording:
+            end = lengths[job]
+            return Recording(
+                path[job, : end + 1], actions[job, :end], rewards[job, :end], done.item(job)
+            )
 
         def last() -> np.ndarray:
             return states[:, self.kernel.observation].astype(paths.dtype)
 
         def episodes() -> list[Episode]:
             if not made:
-                shape, lengths = self._observations.shape or (), steps.tolist()
-                shaped = paths.reshape(*paths.shape[:2], *shape)
-                cut: list[Any] = [path[: n + 1] for path, n in zip(shaped, lengths, strict=False)]
-                infos, cut = _rows(info, len(steps)), cut or [None] * len(steps)
+                infos = _rows(info, len(steps))
+                cut = [recording(job) if len(paths) else None for job in range(len(steps))]
                 made.extend(
                     map(Episode, infos, last().reshape(-1, *shape), returns.tolist(), lengths, cut)
                 )
             return made
 
-        return self.measures.read(info, returns, steps, last, episodes, complete=True)
+        rows = self.measures.read(info, returns, steps, last, episodes, complete=True)
+        rows.recording = recording
+        return rows
 
 
 class Retimed(Fused):

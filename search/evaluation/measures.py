@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from search.errors import SearchError, as_numbers
-from search.evaluation.episodes import UNSTATED, Episode, Episodes
+from search.evaluation.episodes import UNSTATED, Episode, Episodes, recording_of
 
 Measure = str | Callable[[Episode], Any]
 Values = Sequence[Any] | np.ndarray
@@ -17,6 +17,8 @@ USUAL_KEYS = {
     "criterion": ("viable",),
     "solved": ("is_success", "success"),
 }
+OBSERVATIONS = "observations"
+"""As a behaviour, asks for the one that is drawn from them, whatever else `info` has."""
 UNSAID = object()
 
 
@@ -48,7 +50,8 @@ class Measures:
         if not np.isfinite(returns).all():
             raise SearchError("the environment gave a reward that is NaN or infinite")
         count, source = len(returns), (info, episodes, complete)
-        behaviour = _stated("behaviour", self.behaviour, *source)
+        observed = self.behaviour == OBSERVATIONS and OBSERVATIONS not in info
+        behaviour = None if observed else _stated("behaviour", self.behaviour, *source)
         if isinstance(behaviour, list) and any(value is UNSAID for value in behaviour):
             pairs = zip(behaviour, final_observations(), strict=True)
             behaviour = [last if value is UNSAID else value for value, last in pairs]
@@ -71,6 +74,7 @@ class Measures:
             returns=returns,
             behaviour_is_observation=behaviour is None,
             each=episodes,
+            recording=lambda row: recording_of(episodes()[row]),
         )
 
 

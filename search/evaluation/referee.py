@@ -33,6 +33,7 @@ FREE_STEPS = 1000  # which a short search may spend on each of those two
 TRIAL_STAGES = (4, 16, 64, 256, 1000)
 CONFIRMING_STAGES = (4, 8, 16, 32, 64, 100)
 FEWEST_ASSESSED, FEWEST_IF_SOLVED = 8, 32
+FEWEST_IF_ALIKE = 16  # confirm a solver, in a task that has shown no noise
 EPISODES_PER_FAILURE = 25  # a solver may fail once, and once more in every so many episodes
 CLEARLY = 2  # standard errors
 UNTRIED = np.empty(0)
@@ -190,6 +191,8 @@ class Referee:
                 fitness = np.concatenate([rows.fitness for rows in evidence])
                 if not holds_up(evidence, evaluator.threshold):
                     return False, fitness
+                if count >= FEWEST_IF_ALIKE and not self.state.noisy and _are_alike(evidence):
+                    break
         return True, fitness
 
     def _solved(self, rows: Episodes) -> np.ndarray:
@@ -340,3 +343,9 @@ def standard_error(values: np.ndarray) -> float:
     if np.ptp(values) == 0:
         return 0.0
     return float(values.std(ddof=1) / math.sqrt(len(values)))
+
+
+def _are_alike(evidence: Sequence[Episodes]) -> bool:
+    """Whether all these episodes seem to be one and the same."""
+    ends = [np.column_stack((rows.fitness, rows.steps, rows.behaviour)) for rows in evidence]
+    return not np.ptp(np.concatenate(ends), axis=0).any()

@@ -10,7 +10,7 @@ from search.compiled.bits import keep_loops_rolled, lowest_bit, single, take_tic
 from search.compiled.jit import compiled, helper, inlined
 from search.compiled.lanes import WIDTH
 from search.compiled.rows import as_floats, as_lanes
-from search.evaluation.stepping import Group, Plan, one_by_one, together
+from search.evaluation.stepping import CHOICE, Group, Plan, one_by_one, together
 from search.genomes.bundle import Bundle, bundle, forward_bundle, signal_of
 from search.genomes.functions import within
 from search.genomes.network import forward, input_place, signal
@@ -66,6 +66,7 @@ def rollout_for(
         states: np.ndarray,
         steps: np.ndarray,
         paths: np.ndarray,
+        moves: np.ndarray,
         jobs: np.ndarray,
         tickets: np.ndarray,
     ) -> int:
@@ -98,8 +99,8 @@ def rollout_for(
                 time += 1
                 ended = advance(parameters, plan, group, running, time)
                 sense(plan, group, running)
-                if len(paths):
-                    _record(values, plan.inputs, own_jobs, running, paths, time)
+                if plan.recording:
+                    _record(plan, group, running, paths, moves, time, in_lanes)
                 running ^= ended
                 while ended:
                     steps[own_jobs[lowest_bit(ended)]] = time
@@ -111,17 +112,29 @@ def rollout_for(
 
 @inlined
 def _record(
-    values: np.ndarray,
-    inputs: int,
-    own_jobs: np.ndarray,
+    plan: Plan,
+    group: Group,
     running: int,
     paths: np.ndarray,
+    moves: np.ndarray,
     time: int,
+    in_lanes: bool,
 ) -> None:
-    for lane in range(len(own_jobs)):
+    """A path gets the step's observation; a move, the outputs that decided it and the return."""
+    for lane in range(len(group.jobs)):
         if running >> lane & 1:
-            for index in range(inputs):
-                paths[own_jobs[lane], time, index] = values[input_place(inputs, index), lane]
+            job = group.jobs[lane]
+            for index in range(plan.inputs):
+                paths[job, time, index] = group.values[input_place(plan.inputs, index), lane]
+            for output in range(plan.outputs):
+                value, signal = (
+                    group.values[plan.inputs + output, lane],
+                    group.signals[output, lane],
+                )
+                moves[job, time - 1, output] = value if plan.actions == CHOICE else signal
+            moves[job, time - 1, plan.outputs] = (
+                group.table[plan.fitness, lane] if in_lanes else group.states[job, plan.fitness]
+            )
 
 
 @helper

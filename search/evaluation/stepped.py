@@ -12,7 +12,7 @@ from search.environments.layers import patched
 from search.environments.threshold import PlainReturn
 from search.errors import SearchError
 from search.evaluation.backend import OneByOne, Played
-from search.evaluation.episodes import Episode
+from search.evaluation.episodes import Episode, Recording
 from search.evaluation.measures import Measures
 from search.genomes.batch import Genomes
 from search.genomes.policy import Policy
@@ -75,21 +75,28 @@ def _play(
     record: bool,
 ) -> Episode:
     """One episode from its first observation, for `limit` steps at most."""
-    path = [detached(observation)] if record else None
+    path, actions, rewards = [detached(observation)] if record else [], [], []
     fitness = 0.0
     for steps in range(1, limit + 1):  # noqa: B007 (it is read after the loop)
-        observation, reward, terminated, truncated, info = step(policy(observation))
+        action = policy(observation)
+        if record:
+            actions.append(detached(action))
+        observation, reward, terminated, truncated, info = step(action)
         fitness += float(reward)
-        if path is not None:
+        if record:
             path.append(detached(observation))
+            rewards.append(float(reward))
         if terminated or truncated:
             break
     else:
         if must_end:
             raise endless(limit)
     info = {key: detached(value) for key, value in info.items()}
-    whole = np.array(path) if path and isinstance(observation, np.ndarray) else path
-    return Episode(info, detached(observation), fitness, steps, whole)
+    recording = None
+    if record:
+        whole = np.array(path) if isinstance(observation, np.ndarray) else path
+        recording = Recording(whole, np.array(actions), np.array(rewards), bool(terminated))
+    return Episode(info, detached(observation), fitness, steps, recording)
 
 
 def endless(steps: int) -> SearchError:

@@ -31,8 +31,9 @@ class Plan(NamedTuple):
     inputs: int
     outputs: int
     observation: int
+    fitness: int
     done: int
-    """Where the observation begins, and the terminated flag lies, in a state."""
+    """Where the observation begins, and the return and the terminated flag lie, in a state."""
     room: int
     max_steps: int
     single_observations: bool
@@ -40,6 +41,8 @@ class Plan(NamedTuple):
     """The kind of number that an action is: `DOUBLE`, `SINGLE`, `WHOLE` or `CHOICE`."""
     bounds: np.ndarray
     """Rows `MIDDLE`, `HALF`, `LOW` and `HIGH`, with a column for each number of an action."""
+    recording: bool = False
+    """Whether every step's reward is wanted, which takes a call of `describe`."""
 
 
 def plan_for(kernel: Kernel, observations: Space, actions: Space, max_steps: int) -> Plan:
@@ -53,6 +56,7 @@ def plan_for(kernel: Kernel, observations: Space, actions: Space, max_steps: int
         flatdim(observations),
         flatdim(actions),
         kernel.observation.start,
+        kernel.fitness,
         kernel.done,
         kernel.room,
         max_steps,
@@ -82,7 +86,7 @@ def together(step: Callable[..., None], describe: Callable[..., None]) -> Steppi
         # A finished lane runs on, unread: that is cheaper than holding it still.
         step(*parameters, state, action, time)
         ended = running if time == plan.max_steps else running & as_bits(state[plan.done] > 0.0)
-        if ended:
+        if ended or plan.recording:
             describe(parameters[0], state, time)
             for lane in range(len(group.jobs)):
                 if ended >> lane & 1:
@@ -122,9 +126,10 @@ def one_by_one(step: Callable[..., None], describe: Callable[..., None]) -> Step
             state = group.states[group.jobs[lane]]
             _decode(plan, group.values, group.signals, lane, action)
             step(*parameters, state, action, time)
-            if time == plan.max_steps or state[plan.done] > 0.0:
+            is_over = time == plan.max_steps or state[plan.done] > 0.0
+            if is_over or plan.recording:
                 describe(parameters[0], state, time)
-                ended |= 1 << lane
+            ended |= is_over << lane
         return ended
 
     return _prepare_one_by_one, _sense_one_by_one, advance

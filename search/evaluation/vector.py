@@ -12,7 +12,7 @@ from search.environments.slots import Slots
 from search.environments.threshold import PlainReturn, PlainReturns
 from search.errors import SearchError
 from search.evaluation.backend import OneByOne, Played
-from search.evaluation.episodes import Episode, Episodes
+from search.evaluation.episodes import Episode, Episodes, Recording
 from search.evaluation.measures import Measures
 from search.evaluation.stepped import ENDLESS, detached, endless
 from search.genomes.batch import Genomes
@@ -65,8 +65,8 @@ class _Batch:
         """By slot: its job, and the clock when that began."""
         self._played: dict[int, Played] = {}
         self._returns = np.zeros(slots.count)
-        self._seen = Growing() if record else None
-        """What every slot's network was given at each step."""
+        self._recorded = [Growing() for _ in range(3 * record)]
+        """Every slot's inputs, action and reward at each step."""
 
     def play(self, seed: int) -> list[Played]:
         slots, envs, networks, returns = self.slots, self.slots.envs, self._networks, self._returns
@@ -78,16 +78,17 @@ class _Batch:
             for slot in free:
                 self._begin(slot)
             encode(observations, inputs)
-            if self._seen is not None:
-                self._seen.add(inputs[None])
-            observations, rewards, terminated, truncated, info = envs.step(
-                decode(*networks.activate())
-            )
+            actions = decode(*networks.activate())
+            for column, values in zip(self._recorded, (inputs, actions), strict=False):
+                column.add(values[None])
+            observations, rewards, terminated, truncated, info = envs.step(actions)
+            if self._recorded:
+                self._recorded[-1].add(np.array([rewards], float))
             self.clock += 1
             returns += rewards
             over = terminated | truncated
             if ended := over.nonzero()[0].tolist():
-                self._finish(ended, observations, info)
+                self._finish(ended, observations, terminated, info)
                 if slots.mode == AutoresetMode.DISABLED:
                     observations, _ = envs.reset(options={"reset_mask": over})
             if slots.mode == AutoresetMode.NEXT_STEP:  # the step after an end is the slot's reset
@@ -105,7 +106,7 @@ class _Batch:
             if self.plain:
                 self.plain[slot].restart(slot)
 
-    def _finish(self, ended: list[int], observations: Any, info: Any) -> None:
+    def _finish(self, ended: list[int], observations: Any, terminated: Any, info: Any) -> None:
         for slot in filter(self._running.__contains__, ended):
             own = detached(info[slot]) if isinstance(info, list) else _info_of(info, slot)
             if "final_obs" in own:
@@ -117,16 +118,21 @@ class _Batch:
                 last = self.slots.observation_of(observations, slot)
             job, began = self._running.pop(slot)
             self._networks.rows[slot], fitness = IDLE, self._returns.item(slot)
-            episode = Episode(own, last, fitness, self.clock - began, self._path(slot, began, last))
+            recording = self._recording(slot, began, last, bool(terminated[slot]))
+            episode = Episode(own, last, fitness, self.clock - began, recording)
             self._played[job] = episode, self.plain[slot].read(slot) if self.plain else fitness
 
-    def _path(self, slot: int, began: int, last: Any) -> Any:
-        if self._seen is None:
+    def _recording(self, slot: int, began: int, last: Any, terminated: bool) -> Recording | None:
+        if not self._recorded:
             return None
-        space, rows = self.policies.observations, self._seen.rows[began:, slot]
+        inputs, actions, rewards = (column.rows[began:, slot].copy() for column in self._recorded)
+        space = self.policies.observations
+        path: Any
         if isinstance(space, spaces.Box):
-            return np.append(rows, last).astype(space.dtype).reshape(-1, *space.shape)
-        return [*(spaces.unflatten(space, row) for row in rows), last]
+            path = np.append(inputs, last).astype(space.dtype).reshape(-1, *space.shape)
+        else:
+            path = [*(spaces.unflatten(space, row) for row in inputs), last]
+        return Recording(path, actions, rewards, terminated)
 
     def _refuse_endless(self) -> None:
         if any(self.clock - began >= ENDLESS for _, began in self._running.values()):

@@ -1,4 +1,4 @@
-"""neat-python's built-in activation and aggregation functions, compiled."""
+"""neat-python's built-in activation and aggregation functions, and one of ours, compiled."""
 
 import math
 import sys
@@ -11,15 +11,16 @@ from search.compiled.jit import helper, inlined
 
 # A function's place in its tuple is its code. The ranges are [0, 1], [-1, 1] and unbounded.
 UNIT_RANGE = ("sigmoid", "gauss", "hat")
-ACTIVATIONS = (
+BUILT_IN = (
     *UNIT_RANGE,
     *("tanh", "sin", "clamped"),
     *("relu", "elu", "lelu", "selu", "softplus", "identity", "inv", "log", "exp", "abs"),
     *("square", "cube"),
 )
+ACTIVATIONS = (*BUILT_IN, "noise")
 AGGREGATIONS = ("sum", "mean", "product", "max", "min", "maxabs", "median")
 SIGMOID, GAUSS, HAT, TANH, SIN, CLAMPED, RELU, ELU, LELU, SELU = range(10)
-SOFTPLUS, IDENTITY, INV, LOG, EXP, ABS, SQUARE, CUBE = range(10, len(ACTIVATIONS))
+SOFTPLUS, IDENTITY, INV, LOG, EXP, ABS, SQUARE, CUBE, NOISE = range(10, len(ACTIVATIONS))
 SUM, MEAN, PRODUCT, MAX, MIN, MAXABS, MEDIAN = range(len(AGGREGATIONS))
 # Outputs that are never negative. From 0 to 1, they are centred on an action's range.
 ONE_SIDED = (RELU, SOFTPLUS, EXP, ABS, SQUARE)
@@ -116,7 +117,18 @@ def activate(code: int, z: float) -> float:
         return math.exp(within(z, 60.0))
     if code == SQUARE:
         return z * z
+    if code == NOISE:
+        return noise(z)
     return z * z * z
+
+
+@inlined
+def noise(z: float) -> float:
+    """A hash of z's whole part, uniform on [0, 1). Fed by a counter, it gives random numbers."""
+    bits = int(abs(within(z, 2.0**30)))
+    for _ in range(3):
+        bits = (bits ^ bits >> 16) * 0x45D9F3B % 2**32
+    return bits / 2**32
 
 
 @inlined

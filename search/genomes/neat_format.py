@@ -5,14 +5,15 @@ from collections.abc import Collection, Iterable
 import neat
 import numpy as np
 
-from search.genomes.functions import ACTIVATIONS, AGGREGATIONS, ONE_SIDED, UNCENTRED
+from search.errors import SearchError
+from search.genomes.functions import AGGREGATIONS, BUILT_IN, ONE_SIDED, UNCENTRED
 from search.genomes.genes import Shape, Table, node_genes
 from search.genomes.neat_config import build_config, check_built_in, not_built_in
 from search.genomes.record import links_of, nodes_of
 
 MARK = "*"  # after the activation of an uncentred node, so that its offspring inherit that
-ACTIVATION_CODES = {name: code for code, name in enumerate(ACTIVATIONS)}
-ACTIVATION_CODES |= {ACTIVATIONS[code] + MARK: code + UNCENTRED for code in ONE_SIDED}
+ACTIVATION_CODES = {name: code for code, name in enumerate(BUILT_IN)}
+ACTIVATION_CODES |= {BUILT_IN[code] + MARK: code + UNCENTRED for code in ONE_SIDED}
 AGGREGATION_CODES = {name: code for code, name in enumerate(AGGREGATIONS)}
 
 
@@ -48,8 +49,12 @@ def tabulate(genomes: Iterable[neat.DefaultGenome], shape: Shape) -> Table:
 def to_neat(genes: np.ndarray, key: int, config: neat.Config) -> neat.DefaultGenome:
     """A genome of the config's classes, whose links its innovation tracker has numbered."""
     settings = config.genome_config
-    result = config.genome_type(key)
-    for ours in nodes_of(genes, settings.num_outputs):
+    result, nodes = config.genome_type(key), nodes_of(genes, settings.num_outputs)
+    if any(node.activation not in BUILT_IN for node in nodes):
+        raise SearchError("neat-python has no noise nodes, by which this genome samples actions")
+    if settings.feed_forward and (genes["enabled"] & (genes["source"] == genes["target"])).any():
+        raise SearchError("neat-python's feed-forward networks have no node that reads itself")
+    for ours in nodes:
         node = settings.node_gene_type(ours.id)
         node.bias, node.response = ours.bias, ours.response
         node.activation = ours.activation if ours.centred else ours.activation + MARK

@@ -24,7 +24,7 @@ class Policies:
     """Makes policies for one pair of spaces. Each step of a policy is one compiled call."""
 
     def __init__(self, observations: spaces.Space, actions: spaces.Space) -> None:
-        self.observations = observations
+        self.observations, self.actions = observations, actions
         outputs, self.decode = decoder_for(actions)
         self.shape = Shape(count_inputs(observations), outputs)
         self._is_flat = isinstance(observations, spaces.Box) and len(observations.shape) == 1

@@ -115,7 +115,7 @@ def _check_ends(record: Record) -> None:
 def _check_acyclic(links: list[Link]) -> None:
     graph: TopologicalSorter[int] = TopologicalSorter()
     for link in links:
-        if link.enabled:
+        if link.enabled and link.source != link.target:  # a node may read its own last value
             graph.add(link.target, link.source)
     try:
         graph.prepare()

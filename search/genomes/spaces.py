@@ -1,6 +1,7 @@
 """Gymnasium's spaces and a network's numbers: observations to inputs, and outputs to actions."""
 
 import itertools
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ Decoder = Callable[[Any, np.ndarray, np.ndarray], Any]
 
 Given a row of each for many networks, it returns a batch of actions.
 """
+MOST_CHOICES = 32
 MISFITS = (ValueError, TypeError, LookupError)
 
 
@@ -131,6 +133,22 @@ def decoder_for(space: spaces.Space) -> tuple[int, Decoder]:
     raise SearchError(
         f"unsupported action space {space}: use Box, Discrete, MultiDiscrete or MultiBinary"
     )
+
+
+def few_actions(space: spaces.Space) -> np.ndarray | None:
+    """Shape (actions, outputs): which outputs are on for each action, or each corner of a Box.
+
+    None if there is only one, or more than `MOST_CHOICES`.
+    """
+    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        sizes = np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec).tolist()
+        options = (np.eye(size, dtype=bool) for size in sizes)
+    else:
+        sizes = [2] * spaces.flatdim(space)
+        options = (np.array([[False], [True]]) for _ in sizes)
+    if not 1 < math.prod(sizes[: 2 * MOST_CHOICES]) <= MOST_CHOICES or 1 in sizes:
+        return None
+    return np.array([np.concatenate(parts) for parts in itertools.product(*options)])
 
 
 def _choices_decoder(space: spaces.MultiDiscrete) -> Decoder:

@@ -130,6 +130,14 @@ def cube_activation(z: float) -> float:
     return z * z * z
 
 
+def noise_activation(z: float) -> float:
+    """A hash of z's whole part, uniform on [0, 1)."""
+    bits = int(min(abs(z), 2.0**30))
+    for _ in range(3):
+        bits = (bits ^ bits >> 16) * 0x45D9F3B % 2**32
+    return bits / 2**32
+
+
 def sum_aggregation(terms: list[float]) -> float:
     return sum(terms, 0.0)
 

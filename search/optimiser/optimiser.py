@@ -21,6 +21,7 @@ from search.genomes.genes import MAX_GENES, Shape
 from search.genomes.genome import Genome
 from search.genomes.scaling import Scaling
 from search.growing import Growing
+from search.observations import VISITED, Tiling, is_noise, smooth_inputs
 from search.optimiser.descent import Columns, as_columns, records
 from search.optimiser.founders import Seeds, load_seeds
 from search.optimiser.restarts import Progress
@@ -34,12 +35,14 @@ from search.pool import (
     Pool,
     Restart,
     Strategy,
+    Trajectory,
     check_behaviour_size,
     gather,
 )
 from search.storage import catalogue, checkpoint, migrations
 
 RESTARTS = 3  # the stream of seeds for later attempts: 0 and 1 are the first's, and 2 a search's
+DEAFNESS, HEARS_NOISE_EVERY = 1e9, 4  # what looks like noise may be a cue
 
 
 class OptimiserState(State, kw_only=True):
@@ -48,6 +51,12 @@ class OptimiserState(State, kw_only=True):
     statistics: RunningStatistics | None = None
     scaling: Scaling | None = None
     """The engine breeds for inputs on this scale. Every genome outside it reads raw inputs."""
+    tiling: Tiling | None = None
+    """The cells of observations whose visits count, if the task has no behaviour."""
+    smooth_inputs: list[int] = []  # noqa: RUF012 (msgspec copies it)
+    """Such a task's `first_inputs`, unless it declares its own."""
+    noise_inputs: list[int] = []  # noqa: RUF012
+    """Those that its networks are deaf to, in all attempts but one in `HEARS_NOISE_EVERY`."""
     founders: Genomes | None = None
     """What every attempt begins with, if anything."""
     evaluations: int = 0
@@ -115,6 +124,10 @@ class Optimiser:
             founders=self._founders(load_seeds(start_from)),
             descent=Growing() if record else None,
         )
+        if self._counts_visits and len(observations):
+            seen = self._checked_observations(observations)
+            state.smooth_inputs = smooth_inputs(seen)
+            state.noise_inputs = np.flatnonzero(is_noise(seen)).tolist()
         if self.engine.scale_inputs and state.facts.input_scale:
             state.scaling = Scaling(*(np.full(inputs, size) for size in state.facts.input_scale))
         elif self.engine.scale_inputs and len(observations):
@@ -136,8 +149,9 @@ class Optimiser:
         behaviour: ArrayLike | None = None,
         viable: ArrayLike | None = None,
         *,
-        observations: Sequence[ArrayLike] = (),
+        observations: Sequence[ArrayLike | Trajectory] = (),
         facts: Facts | None = None,
+        apparent: np.ndarray | None = None,
     ) -> None:
         """Give a row for each genome of the batch.
 
@@ -145,8 +159,10 @@ class Optimiser:
             fitness: higher is better. It may also be whole `Outcomes`.
             behaviour: novelty and its relatives, and `MapElites`, need it.
             viable: true or false. MCNS needs it.
-            observations: the inputs of the episodes that `batch.recorded` asks for.
+            observations: the inputs of the episodes that `batch.recorded` asks for, or their whole
+                trajectories.
             facts: what is known about the task, if that has changed.
+            apparent: who seemed to solve the task, whether or not that was confirmed.
         """
         state, batch = self.state, self.state.asked
         if batch is None:
@@ -155,6 +171,11 @@ class Optimiser:
         observed = self._checked_observations(observations)
         state.facts = facts or state.facts
         self._update_scaling(observed, float(outcomes.steps.sum()) * batch.repeats)
+        if self._counts_visits and len(observed) == len(outcomes):
+            state.tiling = state.tiling or Tiling.fitted(observed, state.rng)
+            outcomes = replace(
+                outcomes, info=outcomes.info | {VISITED: state.tiling.cells(observed)}
+            )
 
         pool = self.pool_with(outcomes)
         verdict = verdict_on(pool, self.strategy)
@@ -247,11 +268,14 @@ class Optimiser:
             else:
                 parts[name] = catalogue.build(name, settings[name])
         optimiser = cls(settings["inputs"], settings["outputs"], seed=settings["seed"], **parts)
-        stored.restore(optimiser.parts())
+        optimiser.restore(stored)
         return optimiser
 
     def parts(self) -> dict[str, object]:
         return {"optimiser": self, "strategy": self.strategy, **self.engine.parts()}
+
+    def restore(self, stored: checkpoint.Checkpoint) -> None:
+        stored.restore(self.parts())
 
     def pool_with(self, outcomes: Outcomes) -> Pool:
         """The pool that the first `len(outcomes)` of the batch would make."""
@@ -273,15 +297,19 @@ class Optimiser:
         state = self.state
         seeds = np.random.SeedSequence(self.seed, spawn_key=(RESTARTS, number) if number else ())
         breeding, state.rng = np.random.default_rng(seeds).spawn(2)
+        state.tiling = None
         if number:
             getattr(self.strategy, "forget", dict)()
         state.restarts, self.population = number, self.engine.start(self.shape, breeding)
+        if state.noise_inputs and state.statistics and state.statistics.count:
+            state.scaling = self._scaling_from(state.statistics)
         self._restart(Restart())
 
     def _restart(self, order: Restart) -> None:
         state = self.state
         if order.genomes is None:  # attempts take turns: the task's first inputs, then all
-            inputs = None if state.restarts % 2 else state.facts.first_inputs or None
+            first = state.facts.first_inputs or (self._counts_visits and state.smooth_inputs)
+            inputs = None if state.restarts % 2 else first or None
             order = replace(order, genomes=state.founders, inputs=inputs)
         if order.genomes is not None and len(order.genomes) > self.population:
             raise SearchError(
@@ -306,8 +334,13 @@ class Optimiser:
         born = np.arange(state.evaluations + 1, state.evaluations + 1 + len(genomes))
         born[children:] = genomes.born[children:]
         recorded = RECORDED if statistics and statistics.steps >= statistics.due else 0
+        recorded = len(genomes) if self._counts_visits else recorded
         repeats = batch.repeats if state.facts.noisy else 1
         return Batch(genomes.named(born), batch.parents, repeats, max(batch.recorded, recorded))
+
+    @property
+    def _counts_visits(self) -> bool:
+        return not self.state.facts.has_behaviour and getattr(self.strategy, "counts_visits", False)
 
     def _scaled(self, pool: Pool) -> Pool:
         """The pool as the engine sees it."""
@@ -318,16 +351,20 @@ class Optimiser:
         return pool if scaling is None else replace(pool, genomes=scaling.unfolded(pool.genomes))
 
     def _scaling_from(self, statistics: RunningStatistics) -> Scaling:
-        scaling = statistics.scaling()
+        state, scaling = self.state, statistics.scaling()
+        if state.noise_inputs and self._counts_visits and (state.restarts + 1) % HEARS_NOISE_EVERY:
+            scaling.unit[state.noise_inputs] *= DEAFNESS
+            scaling = Scaling(scaling.centre, scaling.unit)
         return scaling if self.engine.proposer.centres_inputs else scaling.about_zero()
 
     def _update_scaling(self, observations: list[np.ndarray], steps: float) -> None:
-        state = self.state
-        if state.statistics is not None:
-            state.statistics.steps += steps
-            if observations:
-                state.statistics.update(observations)
-                state.scaling = self._scaling_from(state.statistics)
+        state, statistics = self.state, self.state.statistics
+        if statistics is not None:
+            is_due = statistics.steps >= statistics.due
+            statistics.steps += steps
+            if observations and is_due:
+                statistics.update(observations[:RECORDED])
+                state.scaling = self._scaling_from(statistics)
 
     def _record(self, batch: Batch, outcomes: Outcomes) -> None:
         state, fittest = self.state, int(outcomes.fitness.argmax())
@@ -350,8 +387,11 @@ class Optimiser:
                 f"but the task needs {self.shape.inputs} and {self.shape.outputs}"
             )
 
-    def _checked_observations(self, episodes: Sequence[ArrayLike]) -> list[np.ndarray]:
-        arrays = [as_numbers(episode, "observations") for episode in episodes]
+    def _checked_observations(self, episodes: Sequence[ArrayLike | Trajectory]) -> list[np.ndarray]:
+        arrays = [
+            each.observations if isinstance(each, Trajectory) else as_numbers(each, "observations")
+            for each in episodes
+        ]
         if any(array.shape[1:] != (self.shape.inputs,) for array in arrays):
             raise SearchError(f"each episode's observations must be (steps, {self.shape.inputs})")
         return arrays

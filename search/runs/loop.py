@@ -16,7 +16,7 @@ from search.evaluation.resume_check import check_same_task
 from search.genomes.batch import Genomes
 from search.optimiser.optimiser import Optimiser
 from search.parts import State
-from search.pool import Facts, Outcomes, Pool, check_behaviour_size
+from search.pool import Facts, Outcomes, Pool, Trajectory, check_behaviour_size
 from search.runs.budget import Budget, Spent
 from search.runs.history import History
 from search.storage.checkpoint import Checkpoint
@@ -33,7 +33,7 @@ class LoopState(State, kw_only=True):
     """Of the batch's episodes."""
     measured: Outcomes | None = None
     """The batch so far. It waits here when a run stops, so that going on changes nothing."""
-    observations: list[np.ndarray] = []  # noqa: RUF012
+    trajectories: list[Trajectory] = []  # noqa: RUF012
     """Those of it that the optimiser asked for."""
     behaviour_is_observation: bool = False
     searched_steps: int = 0
@@ -71,13 +71,15 @@ class Loop:
         error = self._evaluate(genomes, budget)
         outcomes = state.measured
         if outcomes is not None and len(outcomes) == len(genomes):
-            self.torn, promising = True, bool(np.count_nonzero(outcomes.solved))
+            self.torn, apparent = True, outcomes.solved.copy()
             referee.review(genomes, outcomes, before, state.searched_steps)
-            restarts = optimiser.state.restarts
-            optimiser.tell(outcomes, observations=state.observations, facts=self._new_facts())
-            state.measured, state.observations = None, []
+            restarts, facts = optimiser.state.restarts, self._new_facts()
+            optimiser.tell(
+                outcomes, observations=state.trajectories, facts=facts, apparent=apparent
+            )
+            state.measured, state.trajectories = None, []
             if referee.state.noisy:
-                fitness = float(outcomes.fitness.mean())
+                fitness, promising = float(outcomes.fitness.mean()), bool(apparent.any())
                 referee.consider(optimiser.guess, fitness, promising, optimiser.evaluations)
             self._add_to_history(restarted=optimiser.state.restarts > restarts)
             self.torn = False
@@ -88,17 +90,21 @@ class Loop:
     def restore(self, stored: Checkpoint) -> None:
         """Go on from a checkpoint, if it is of this same task."""
         uncounted = self.evaluator.steps_taken - self._steps_counted
-        stored.restore(self.parts())
+        self.optimiser.restore(stored)
+        stored.restore(self._own_parts())
         self.state.steps_taken += uncounted
         solver = self.referee.state.first_solver
         check_same_task(self.evaluator, self.state.fingerprint, solver, stored.path.parent)
 
     def parts(self) -> dict[str, object]:
         """Everything that has state, by the name under which a checkpoint stores it."""
+        return self.optimiser.parts() | self._own_parts()
+
+    def _own_parts(self) -> dict[str, object]:
         self._count_steps()
         measures = list(vars(self.evaluator.measures).values())  # a callable object may have some
         own = {"loop": self, "referee": self.referee, "evaluator": self.evaluator}
-        return self.optimiser.parts() | own | {"measures": measures}
+        return own | {"measures": measures}
 
     @property
     def evaluations(self) -> int:
@@ -169,8 +175,8 @@ class Loop:
         size = len(outcomes)
         self.torn = True
         for row in range(min(size, recorded)):  # one episode each, taking the seeds in turn
-            episode = rows.each()[row * each + (spent.evaluations + row) % each]
-            state.observations.append(self.evaluator.flat_path(episode))
+            episode = row * each + (spent.evaluations + row) % each
+            state.trajectories.append(self.evaluator.trajectory(rows, episode))
         state.history.note(outcomes, spent.evaluations)
         state.searched_steps += int(rows.steps[: size * each].sum()) + rows.idle_steps
         state.behaviour_is_observation = rows.behaviour_is_observation
@@ -187,11 +193,15 @@ class Loop:
 
     def _new_facts(self) -> Facts | None:
         optimiser, noisy = self.optimiser.state, self.referee.state.noisy
-        scaling = optimiser.scaling if self.state.behaviour_is_observation else None
-        known, units = optimiser.facts, scaling.unit if scaling else None
-        if optimiser.evaluations and known.noisy == noisy and known.behaviour_units is units:
+        stated = not self.state.behaviour_is_observation
+        known, units = (
+            optimiser.facts,
+            None if stated or not optimiser.scaling else optimiser.scaling.unit,
+        )
+        same = (known.noisy, known.has_behaviour) == (noisy, stated)
+        if optimiser.evaluations and same and known.behaviour_units is units:
             return None
-        return replace(self.evaluator.facts(noisy), behaviour_units=units)
+        return replace(self.evaluator.facts(noisy), has_behaviour=stated, behaviour_units=units)
 
     def _add_to_history(self, restarted: bool) -> None:
         """Rows count from an attempt's start, so that they do not depend on earlier attempts."""

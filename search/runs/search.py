@@ -30,6 +30,7 @@ from search.runs.setup import Setup
 from search.runs.side_by_side import SideBySide
 from search.runs.writer import RunWriter
 from search.storage.catalogue import as_begun
+from search.strategies import Auto, Fitness
 
 
 class Search:
@@ -37,10 +38,12 @@ class Search:
 
     Args:
         env: an environment, a vector environment, an id, or a function that makes either.
-        strategy: how the population is scored. The search works on its own copy.
+        strategy: how the population is scored. The search works on its own copy. The default is
+            `Auto()`, which finds its own way; or under `MapElites`, `Fitness()`.
         engine: who breeds and who survives. Also copied. By default one is picked to suit the task.
         fitness: an `info` key or a function of an `Episode`. The default is the return.
-        behaviour: likewise. The default is `info["behaviour"]`, or else the final observation.
+        behaviour: likewise. The default is `info["behaviour"]`, or else "observations": novelty
+            then goes by all that an episode observed, and a grid by its final observation.
         solved: likewise. The default is `info["is_success"]`, or else the reward threshold.
         episodes: how many each individual plays. The default is the environment's, or else 1.
         start_from: genomes, champion files or run directories that seed the first population.
@@ -55,7 +58,7 @@ class Search:
     def __init__(
         self,
         env: Source,
-        strategy: Strategy,
+        strategy: Strategy | None = None,
         *,
         engine: Engine | None = None,
         fitness: Measure | None = None,
@@ -76,6 +79,8 @@ class Search:
         engine = as_begun(stored, "engine", None if engine is None else check_engine(engine))
         seed = stored.get("seed", draw_seed()) if seed is None else seed
         self.seed = check_count("seed", seed, 0)
+        if strategy is None:
+            strategy = Fitness() if engine and engine.rule.needs_behaviour else Auto()
         self.strategy = copy.deepcopy(as_begun(stored, "strategy", check_strategy(strategy)))
         environment = Environment(env)
         if not stored:

@@ -4,7 +4,7 @@ import dataclasses
 from copy import deepcopy
 from typing import Any
 
-from search.engines import EvolutionStrategy, SteadyState
+from search.engines import EvolutionStrategy, Species, SteadyState
 from search.engines.engine import Engine, check_first_population
 from search.environments.environment import FINGERPRINT
 from search.environments.survey import Fingerprint
@@ -13,9 +13,13 @@ from search.evaluation.evaluator import Evaluator
 from search.genomes.batch import Genomes
 from search.genomes.genome import Genome
 from search.optimiser.optimiser import Optimiser
+from search.optimiser.portfolio import Portfolio
+from search.optimiser.schedule import CLIMB, EXPLORE, PLAN, POLISH
 from search.pool import Strategy
 from search.runs.loop import Loop
 from search.storage import catalogue
+from search.strategies.auto import Auto
+from search.strategies.novelty import NoveltyBased
 
 
 @dataclasses.dataclass
@@ -88,6 +92,26 @@ class Setup:
         """It has the very strategy whose criterion the evaluator reads."""
         inputs, outputs, _ = self.evaluator.policies.shape
         parts = self.strategy, deepcopy(engine), self.seed
-        return Optimiser(
-            inputs, outputs, *parts, start_from=self.seeds, record=self.record, copy=False, **known
-        )
+        options = {"start_from": self.seeds, "record": self.record, "copy": False, **known}
+        if phases := self._phases(engine):
+            choices = self.evaluator.choices
+            return Portfolio(inputs, outputs, *parts, phases=phases, choices=choices, **options)
+        return Optimiser(inputs, outputs, *parts, **options)
+
+    def _phases(self, engine: Engine) -> list[str]:
+        """Those that take turns. There are none if the strategy and the engine work alone."""
+        strategy, evaluator = self.strategy, self.evaluator
+        if not isinstance(strategy, NoveltyBased) or getattr(strategy, "climbs", False):
+            return []
+        noiseless = evaluator.environment.deterministic
+        has_species = isinstance(engine.rule, Species)
+        if not isinstance(strategy, Auto):
+            return [EXPLORE, POLISH] if strategy.polish and has_species and not noiseless else []
+        if noiseless and evaluator.measures.fitness is None and EXPLORE in strategy.phases:
+            return []
+        phases = [name for name in (CLIMB, PLAN, EXPLORE) if name in strategy.phases]
+        if PLAN in phases and evaluator.choices is None:
+            phases.remove(PLAN)
+        if not phases:
+            raise SearchError("only a task with few actions, and its return as fitness, has a plan")
+        return phases + [POLISH] * (strategy.polish and EXPLORE in phases)

@@ -1,5 +1,6 @@
 """How a population is scored: a strategy a file, beside the parts that they share."""
 
+from search.strategies.auto import Auto
 from search.strategies.blend import Blend
 from search.strategies.dominated_novelty import DominatedNovelty
 from search.strategies.fitness import Fitness
@@ -12,6 +13,7 @@ from search.strategies.progressive_mcns import ProgressiveMCNS
 from search.strategies.random_search import RandomSearch
 
 STRATEGIES: dict[str, type] = {
+    "auto": Auto,
     "fitness": Fitness,
     "novelty": Novelty,
     "mcns": MCNS,

@@ -6,7 +6,9 @@ from typing import Literal
 import numpy as np
 
 from search.errors import SearchError, as_numbers
+from search.observations import VISITED
 from search.pool import Pool
+from search.strategies.visits import sketch
 
 Metric = Callable[[np.ndarray, np.ndarray], float]
 Distance = Literal["squared", "euclidean"] | Metric
@@ -16,6 +18,8 @@ BLOCK = 2**20  # distances held at a time
 
 def comparable(pool: Pool, distance: Distance) -> np.ndarray:
     """The behaviours, in units in which no number swamps the others. A function gets them raw."""
+    if VISITED in pool.info:
+        return sketch(pool.info[VISITED])
     units = pool.facts.behaviour_units
     return pool.behaviour if units is None or callable(distance) else pool.behaviour / units
 

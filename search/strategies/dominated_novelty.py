@@ -24,6 +24,10 @@ class DominatedNovelty(ComparesBehaviour, Stateless):
     k: Neighbours = 3
     distance: Distance = "euclidean"
 
+    @property
+    def counts_visits(self) -> bool:
+        return not callable(self.distance)
+
     def judge(self, pool: Pool) -> Verdict:
         score = np.empty(len(pool))
         for rows, distances in to_others(self.distance, comparable(pool, self.distance)):

@@ -6,11 +6,13 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from msgspec import Meta
 
+from search.observations import VISITED
 from search.parts import Part, Share, State, settings
 from search.pool import Pool, Verdict
 from search.strategies.admission import ThresholdSchedule
 from search.strategies.archive import Archive, Members
 from search.strategies.distance import Distance
+from search.strategies.visits import Visits
 
 Neighbours = Annotated[int, Meta(ge=1, le=10_000)]
 Admission = Literal["random", "threshold"]
@@ -21,6 +23,7 @@ PAPER: dict[str, Any] = {
     "admission": "threshold",
     "admission_threshold": 3.0,
     "admission_rate": 0.01,
+    "polish": False,
 }
 
 
@@ -34,6 +37,7 @@ class NoveltyState(State):
     archive: Archive
     schedule: ThresholdSchedule
     mean_novelty: float = 0.0
+    visits: Visits | None = None
 
 
 @settings
@@ -41,7 +45,8 @@ class NoveltyBased(ComparesBehaviour):
     """A strategy that keeps an archive and measures novelty.
 
     novelty(x) is the mean of distance(x, m) over the k nearest m among the other members and the
-    archive, or over all of them if there are fewer.
+    archive, or over all of them if there are fewer. In a task without a behaviour, it is instead
+    how rare the episode's observations are, and `k` and `distance` do not apply.
 
     Attributes:
         k: the number of neighbours.
@@ -49,6 +54,8 @@ class NoveltyBased(ComparesBehaviour):
         admission: a newcomer enters the archive at "random", or above a novelty "threshold".
         admission_rate: its chance under the random rule.
         admission_threshold: where the threshold begins.
+        polish: whether a search hands lucky successes in a noisy task to a Gaussian, which makes
+            them reliable. It takes turns with the population, if that has `Species`.
     """
 
     _: KW_ONLY
@@ -57,6 +64,7 @@ class NoveltyBased(ComparesBehaviour):
     admission: Admission = "random"
     admission_rate: Share = 0.15
     admission_threshold: Annotated[float, Meta(ge=0)] = 3.0
+    polish: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -73,6 +81,11 @@ class NoveltyBased(ComparesBehaviour):
         return self._state.archive
 
     @property
+    def counts_visits(self) -> bool:
+        """Whether it goes by whole episodes, in a task without a behaviour."""
+        return not callable(self.distance)
+
+    @property
     def forgets_all(self) -> bool:
         return self.admission == "random"  # a threshold carries over
 
@@ -84,7 +97,11 @@ class NoveltyBased(ComparesBehaviour):
         state = self._state
         rows = np.arange(len(pool.born)) if among is None else np.asarray(among).nonzero()[0]
         behaviour, born = pool.behaviour.take(rows, 0), pool.born[rows]
-        measured = self._sparseness((born, behaviour), pool.facts.behaviour_units)
+        if VISITED in pool.info:
+            state.visits = state.visits or Visits.blank()
+            measured = state.visits.rarity(pool, rows)
+        else:
+            measured = self._sparseness((born, behaviour), pool.facts.behaviour_units)
         state.mean_novelty = float(np.add.reduce(measured)) / max(len(rows), 1)
         new = pool.new[rows].nonzero()[0]
         if self.admission == "random":
@@ -105,7 +122,7 @@ class NoveltyBased(ComparesBehaviour):
 
     def forget(self) -> None:
         """At a restart: a fresh population gets an empty archive."""
-        self._state.archive, self._state.mean_novelty = Archive(), 0.0
+        self._state.archive, self._state.mean_novelty, self._state.visits = Archive(), 0.0, None
 
     def report(self) -> dict[str, Any]:
         """Columns for the history."""

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from search import Genome, Novelty, Search, SearchError
 from search.genomes.batch import Genomes
-from search.genomes.functions import ACTIVATIONS, AGGREGATIONS
+from search.genomes.functions import AGGREGATIONS, BUILT_IN
 from search.genomes.genes import Shape
 from search.genomes.neat_config import DEFAULTS, build_config
 from search.genomes.policy import Policies
@@ -34,7 +34,7 @@ def test_long_evolved_networks_agree_with_neat_python():
 
 
 @pytest.mark.parametrize("feed_forward", [False, True])
-@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize("activation", BUILT_IN)
 def test_every_built_in_function_agrees_with_neat_python(activation, feed_forward):
     config = build_config(DEFAULTS.read_text(), Shape(3, 2))
     vars(config.genome_config).update(
@@ -117,6 +117,12 @@ def test_a_saved_genome_loads_with_a_byte_order_mark_and_crlf():
     assert Genome.load(path) == genome
 
 
+def with_a_cycle(record):
+    record["feed_forward"] = True
+    record["nodes"].append(record["nodes"][0] | {"id": 1})
+    record["links"] += [record["links"][0] | {"source": n, "target": 1 - n} for n in (0, 1)]
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
@@ -130,7 +136,7 @@ def test_a_saved_genome_loads_with_a_byte_order_mark_and_crlf():
         (lambda g: g["links"][0].update(enabled="false"), "bool.*enabled"),
         (lambda g: g["links"].append(g["links"][0]), "twice"),
         (lambda g: g["nodes"][0].update(activation="os.system"), "unknown activation"),
-        (lambda g: (g.update(feed_forward=True), g["links"][0].update(source=0)), "cycle"),
+        (with_a_cycle, "cycle"),
     ],
 )
 def test_a_damaged_genome_is_refused(damage, message):

@@ -122,7 +122,7 @@ def test_noveleats_default_threshold(facts, evaluations, bar):
 @pytest.mark.parametrize("engine", ["steady-state", "neat-python"])
 def test_at_the_switch_the_population_is_made_anew(engine):
     search = Search(Walk(), Noveleat(threshold=-1), engine=SMALL_ENGINES[engine], seed=0)
-    steps = search.steps(5000)
+    steps = search.steps(5000, stop_when_solved=False)
     switch = next(s for s in steps if search.strategy._state.switched_at)
     if isinstance(search.engine, Generational):
         old = {kind.created for kind in search.engine.proposer.live.species.species.values()}

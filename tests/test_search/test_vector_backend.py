@@ -37,7 +37,9 @@ def wander(actions, nested=False):
 def everything(episode):
     path = [seen["at"] if isinstance(seen, dict) else seen for seen in episode.observations]
     assert len(path) == episode.steps + 1 == episode.info["time"] + 1
-    return [*np.sum(path, 0), *path[-1], episode.info.get("east", {"by": -9})["by"]]
+    assert len(episode.actions) == episode.steps and sum(episode.rewards) == episode.fitness
+    moves = np.arange(episode.steps) @ episode.actions.reshape(episode.steps, -1).sum(1)
+    return [moves, *np.sum(path, 0), *path[-1], episode.info.get("east", {"by": -9})["by"]]
 
 
 def episodes(env, genomes, behaviour=None):
@@ -60,7 +62,8 @@ def test_each_episode_is_the_stepped_backends(mode, actions, nested):
     def make():
         return wander(actions, nested)
 
-    genomes = Search(make, Novelty(), engine=SMALL, seed=0).run(100).pool.genomes
+    search = Search(make, Novelty(polish=False), engine=SMALL, behaviour=everything, seed=0)
+    genomes = search.run(100).pool.genomes
     for behaviour in (None, everything):
         vector = episodes(SyncVectorEnv([make] * 5, autoreset_mode=mode), genomes, behaviour)
         stepped = episodes(make, genomes, behaviour)

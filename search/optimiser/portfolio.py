@@ -1,0 +1,226 @@
+"""An optimiser whose batches come in turn from several strategies and engines: its phases."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from search.engines import Engine, EvolutionStrategy, Gaussian, Latest, SteadyState
+from search.engines.proposers.model import are_whole
+from search.engines.proposers.planner import Planner
+from search.genomes.batch import Genomes
+from search.optimiser import schedule
+from search.optimiser.optimiser import Optimiser, OptimiserState
+from search.optimiser.schedule import CLIMB, EXPLORE, PLAN, POLISH, Record
+from search.parts import State, Stateless, settings
+from search.pool import Batch, Choices, Outcomes, Pool, Restart, Strategy, Verdict
+from search.storage.checkpoint import Checkpoint
+from search.strategies.fitness import Fitness
+
+SHARED = ("facts", "evaluations", "best", "best_fitness", "descent")  # by the phases' states
+RECENT = 0.3  # the weight of a Gaussian's latest batch in its level
+MOST_FINDS = 16
+POLISHER: dict[str, Any] = {"population": 32, "step": 0.1, "decay": 0.0, "wages": 0.0}
+POLISHER_WAIT = 1.5  # at which it takes newer finds, if there are any
+
+
+@settings
+class Success(Stateless):
+    """Solvers score 1. Of the rest, only the fittest few score much."""
+
+    def judge(self, pool: Pool) -> Verdict:
+        rank = np.sort(pool.fitness).searchsorted(pool.fitness) / len(pool)
+        return Verdict(np.where(pool.solved, 1, rank**6 / 2), follows_fitness=True)
+
+
+class Phase(NamedTuple):
+    strategy: Strategy
+    engine: Engine
+    population: int
+
+
+class TurnsState(State):
+    active: str
+    records: dict[str, Record]
+    waiting: dict[str, OptimiserState]
+    """The states of the other phases."""
+    finds: Genomes | None = None
+    """The explorer's latest successes, which the polisher has not had yet."""
+    highest: float = -np.inf
+    """The fitness of the best episode that the climber has played."""
+
+
+class Turns:
+    """Holds a portfolio's own state, as a part that a checkpoint can store."""
+
+    def __init__(self, state: TurnsState) -> None:
+        self.state = state
+
+
+class Portfolio(Optimiser):
+    """Between two batches it may set its strategy, engine and state aside, and take up another's.
+
+    The phases share the count of evaluations, the best genome and the record of descent. The
+    strategy and the engine that it is given are the explorer's, but a Gaussian is the climber's.
+
+    Args:
+        phases: their names.
+        choices: the task's actions, for the planner.
+        The others are an `Optimiser`'s.
+    """
+
+    def __init__(
+        self, *arguments: Any, phases: Sequence[str], choices: Choices | None, **options: Any
+    ) -> None:
+        inputs, outputs, strategy, engine, seed = arguments
+        founders, self._choices = options.pop("start_from"), choices
+        super().__init__(*arguments, **options)
+        self._phases: dict[str, Phase] = {}
+        states = {}
+        for name in phases:
+            parts = self._parts_of(name, strategy, engine)
+            takes_founders = name == CLIMB or (name == EXPLORE and _are_recurrent(founders))
+            own: dict[str, Any] = options | {
+                "start_from": founders if takes_founders else None,
+                "record": False,
+            }
+            member = Optimiser(inputs, outputs, *parts, seed, **own)
+            self._phases[name], states[name] = Phase(*parts, member.population), member.state
+        records = {name: Record() for name in phases if name != POLISH}
+        seen = options.get("observations")
+        plans_first = PLAN in phases and seen and are_whole(np.concatenate(seen))
+        first = PLAN if plans_first else next(iter(phases))
+        self._turns = Turns(TurnsState(first, records, states))
+        self._take_up(first)
+        del states[first]
+
+    def tell(self, fitness: Any, *columns: Any, apparent: Any = None, **options: Any) -> None:
+        """As an optimiser's, given whole `Outcomes`, trajectories and `apparent`."""
+        outcomes, batch, name = fitness, self.batch, self._turns.state.active
+        if name == PLAN:
+            self.engine.proposer.observe(options["observations"])
+        told = replace(outcomes, solved=apparent) if name == POLISH else outcomes
+        super().tell(told, *columns, **options)
+        self._keep_record(name, outcomes, float(outcomes.steps.sum()) * batch.repeats, apparent)
+        if name == EXPLORE and POLISH in self._phases and self.state.facts.noisy:
+            self._note_finds(batch.genomes, outcomes, apparent)
+
+    @property
+    def guess(self) -> Genomes | None:
+        """The leading phase's."""
+        turns = self._turns.state
+        if (name := schedule.leader(turns.records)) is None:
+            return None
+        guess = self._phases[name].engine.proposer.guess()
+        scaling = turns.waiting.get(name, self.state).scaling
+        if guess is not None and name == PLAN:  # its parent is the latest network
+            guess = guess.named(np.array([self.evaluations]))
+        return guess if guess is None or scaling is None else scaling.folded(guess)
+
+    def report(self) -> dict[str, Any]:
+        return {**super().report(), "phase": self._turns.state.active}
+
+    def parts(self) -> dict[str, object]:
+        parts: dict[str, object] = {"optimiser": self, "turns": self._turns}
+        for name, (strategy, engine, _) in self._phases.items():
+            own = {"strategy": strategy, **engine.parts()}
+            parts |= own if name == EXPLORE else {f"{name} {key}": own[key] for key in own}
+        return parts
+
+    def restore(self, stored: Checkpoint) -> None:
+        """What an explorer stored by itself goes on with a fresh polisher."""
+        parts = self.parts()
+        alone = "turns" not in stored.states
+        stored.restore({key: parts[key] for key in parts if key in stored.states or not alone})
+        self.strategy, self.engine, self.population = self._phases[self._turns.state.active]
+
+    def _parts_of(self, name: str, strategy: Strategy, engine: Engine) -> tuple[Strategy, Engine]:
+        climbs = isinstance(engine.proposer, Gaussian)
+        if name == EXPLORE:
+            return strategy, SteadyState() if climbs else engine
+        if name == CLIMB:
+            return Fitness(), deepcopy(engine) if climbs else EvolutionStrategy()
+        if name == POLISH:
+            return Success(), EvolutionStrategy(**POLISHER)
+        assert self._choices is not None
+        planner = Planner()
+        planner.use(self._choices)
+        return Fitness(), Engine(planner, Latest(), scale_inputs=False)
+
+    def _propose(self) -> Batch:
+        if self.evaluations:
+            self._hand_over_finds()
+            weights = self._weights()
+            self._switch_to(min(weights, key=lambda name: self._finish(name, weights[name])))
+        return super()._propose()
+
+    def _weights(self) -> dict[str, float]:
+        records = self._turns.state.records
+        lead, running = schedule.leader(records), dict(records)
+        if PLAN in running and len(running) > 1 and self._phases[PLAN].engine.proposer.is_full:
+            del running[PLAN]
+        return schedule.weights(running, lead)
+
+    def _finish(self, name: str, weight: float) -> float:
+        """The phase's clock after its next batch, roughly. The explorer's first is long."""
+        record = self._turns.state.records[name]
+        if name != EXPLORE or record.steps:
+            return record.clock
+        steps = sum(record.steps for record in self._turns.state.records.values())
+        return record.clock + self._phases[name].population * steps / self.evaluations / weight
+
+    def _keep_record(self, name: str, outcomes: Outcomes, steps: float, solved: np.ndarray) -> None:
+        turns = self._turns.state
+        record, weights, level = turns.records[name], self._weights(), None
+        record.clock += steps / weights.get(name, 1.0)
+        for other in turns.records.keys() - weights.keys():  # no steps are owed for a pause
+            turns.records[other].clock = max(turns.records[other].clock, record.clock)
+        if name == PLAN:
+            level = self.engine.proposer.level
+        elif name != EXPLORE:
+            mean = float(np.sort(outcomes.fitness)[len(outcomes) // 2 :].mean())
+            level = mean if record.level is None else record.level + RECENT * (mean - record.level)
+        if name == CLIMB:
+            turns.highest = max(turns.highest, float(outcomes.fitness.max()))
+        record.note(steps, level, name != PLAN and bool(np.ptp(outcomes.fitness) > 0))
+
+    def _note_finds(self, genomes: Genomes, outcomes: Outcomes, apparent: np.ndarray) -> None:
+        """Lucky successes; and where there is a climber, episodes that beat all of its own."""
+        turns, found = self._turns.state, apparent & ~outcomes.solved
+        if CLIMB in turns.records and turns.records[CLIMB].steps:
+            found |= outcomes.fitness > turns.highest
+        if found.any():
+            finds = genomes[found] if turns.finds is None else turns.finds + genomes[found]
+            turns.finds = finds[-MOST_FINDS:].compact()
+
+    def _hand_over_finds(self) -> None:
+        turns = self._turns.state
+        record = turns.records.get(POLISH)
+        if turns.finds is not None and (
+            record is None or (record.steps and record.wait > POLISHER_WAIT)
+        ):
+            turns.records[POLISH] = Record(clock=min(each.clock for each in turns.records.values()))
+            self._switch_to(POLISH)
+            self._restart(Restart(turns.finds))
+            turns.finds = None
+
+    def _switch_to(self, name: str) -> None:
+        turns = self._turns.state
+        if name != turns.active:
+            earlier = self.state
+            self._take_up(name)
+            del turns.waiting[name]
+            turns.waiting[turns.active] = replace(earlier, descent=None, best=None)
+            turns.active = name
+
+    def _take_up(self, name: str) -> None:
+        state = self._turns.state.waiting[name]
+        state.pool = state.pool or self.state.pool  # until it has one of its own to show
+        self.state = replace(state, **{key: getattr(self.state, key) for key in SHARED})
+        self.strategy, self.engine, self.population = self._phases[name]
+
+
+def _are_recurrent(founders: Any) -> bool:
+    return not (founders and founders[0].shape.feed_forward)

@@ -1,0 +1,68 @@
+"""Which phase of a search gets the next batch: mostly the best, for as long as it gains."""
+
+import math
+from collections.abc import Mapping
+
+from search.parts import State
+
+CLIMB, PLAN, EXPLORE, POLISH = "climb", "plan", "explore", "polish"
+GAIN = 0.03  # of all that a phase has gained, for a rise to count
+GRACE = 4  # batches after its first that a Gaussian gets to show a gain
+PATIENCE = 2  # a phase has stalled at so many times the steps of its last gain
+LEADER, LEAST = 4.0, 0.1  # weights: a leader's as it stalls, and the least of any phase
+FLAT = {CLIMB: 1.0, PLAN: 1.0, EXPLORE: 1.0, POLISH: 1.0}  # weights while no score has differed
+
+
+class Record(State):
+    """What one phase has had and done."""
+
+    steps: float = 0.0
+    clock: float = 0.0
+    """Its steps, each divided by its weight at the time. The phase with the least is next."""
+    level: float | None = None
+    """The fitness that its best guess may be expected to have."""
+    first: float = 0.0
+    best: float = -math.inf
+    """Its first level, and the last that was a gain."""
+    gained_at: float = 0.0
+    """Its steps at that gain; 0 if all its scores have been equal."""
+
+    def note(self, steps: float, level: float | None, scores_differ: bool) -> None:
+        self.steps += steps
+        if level is None:
+            return
+        if self.level is None:
+            self.first = self.best = level
+        if scores_differ and not self.gained_at:
+            self.gained_at = self.steps + GRACE * steps / PATIENCE
+        if level - self.best > GAIN * (level - self.first) + 1e-9 * abs(level):
+            self.best, self.gained_at = level, max(self.gained_at, self.steps)
+        self.level = level
+
+    @property
+    def wait(self) -> float:
+        """Its steps, as a multiple of those at which it stalls. Under 1, it is gaining."""
+        return self.steps / (PATIENCE * self.gained_at) if self.gained_at else math.inf
+
+
+def leader(records: Mapping[str, Record]) -> str | None:
+    """The phase with the highest level."""
+    levels = {name: record.level for name, record in records.items() if record.level is not None}
+    return max(levels, key=levels.__getitem__, default=None)
+
+
+def weights(records: Mapping[str, Record], lead: str | None) -> dict[str, float]:
+    """How many steps each phase should get for each of another's.
+
+    While the leader gains, only it and a climber that gains get any. Once it stalls, the others
+    begin, and the weight of each falls as the cube of its wait.
+    """
+    gaining = {name for name, record in records.items() if record.wait < 1}
+    if lead in gaining:
+        return {name: 1.0 for name in records if name in gaining and name in (lead, CLIMB)}
+    shares = {}
+    for name, record in records.items():
+        most = LEADER if name == lead else 1.0
+        fading = max(most / max(record.wait, 1) ** 3, LEAST)
+        shares[name] = fading if record.gained_at and name != EXPLORE else FLAT[name]
+    return shares
