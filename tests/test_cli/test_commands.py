@@ -103,7 +103,7 @@ def test_another_environment(cli):
     )
     settings = stored("run/settings.json")["search"]
     assert settings["environment"]["kwargs"]["is_slippery"] is False
-    assert settings["strategy"]["name"] == "fitness"
+    assert settings["strategy"]["name"] == "auto"
     assert [
         cli(*words)[0]
         for words in (("replay", "run", "--gif", "a.gif"), ("plot", "run"), ("resume", "run"))
