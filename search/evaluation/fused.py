@@ -55,7 +55,6 @@ class Fused(Backend):
         self.max_steps = min(kernel.max_steps, time_limit or kernel.max_steps)
         self._observations = env.observation_space
         self._plan = plan_for(kernel, env.observation_space, env.action_space, self.max_steps)
-        self._plans = self._plan, self._plan._replace(recording=True)
         self._decode = environment.policies.decode
         self._code = kernel.step, kernel.describe, kernel.branch_free
         self._starts = functools.lru_cache(8)(
@@ -79,7 +78,8 @@ class Fused(Backend):
         keys = None if record else self._memo.recall(networks, states, steps)
         wiring = networks.nodes, networks.links, networks.starts, genomes.shape.feed_forward
         plain, others = queue(networks.starts, networks.plain, steps, len(seeds))
-        batch = self._plans[record], wiring, states, steps, paths, moves
+        plan = self._plan._replace(recording=True) if record else self._plan
+        batch = plan, wiring, states, steps, paths, moves
         for bundled, jobs in ((True, plain), (False, others)):
             if len(jobs) and (error := self._simulate(bundled, jobs, *batch)):
                 # Compiled code knows no line numbers. Plain Python raises again, and does.
