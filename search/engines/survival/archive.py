@@ -1,7 +1,6 @@
 """The members of a grid, cell by cell. Reading or rewriting a cell costs the same at any size."""
 
 import itertools
-from collections.abc import Callable
 
 import msgspec
 import numpy as np
@@ -19,7 +18,7 @@ LEAST_WASTE = 4096  # former members, before it pays to clear them away
 
 
 class Archive(State, dict=True):
-    """A cell gets a number when it is first filled. Its members are rows of `log`, the elite first.
+    """A cell gets a number when it is first filled. Its members are rows of `log`, the leader first.
 
     The log only gains rows, so the elites of any moment can be read from it later.
     """
@@ -44,8 +43,8 @@ class Archive(State, dict=True):
         numbers = map(self._numbers.get, _keys(cells), itertools.repeat(NOBODY))
         return np.fromiter(numbers, np.int64, len(cells))
 
-    def elites_of(self, cells: np.ndarray) -> np.ndarray:
-        """The row of each cell's elite, or `NOBODY`."""
+    def leaders_of(self, cells: np.ndarray) -> np.ndarray:
+        """The row of each cell's leader, or `NOBODY`."""
         numbers = self.find(cells)
         return np.where(numbers == NOBODY, NOBODY, self.table[numbers, 0])
 
@@ -64,13 +63,7 @@ class Archive(State, dict=True):
     def members(self, numbers: np.ndarray) -> Pool:
         """Of these cells, oldest first."""
         assert self.log is not None
-        return _oldest_first(self.log, self.table.take(numbers, 0))
-
-    def elites(self) -> Callable[[], Pool]:
-        """A function that gives the present elites, oldest first, whenever it is called."""
-        log, rows = self.log, self.table[: len(self), 0].copy()
-        assert log is not None
-        return lambda: _oldest_first(log, rows)
+        return oldest_first(self.log, self.table.take(numbers, 0))
 
     def rewrite(self, emptied: np.ndarray, numbers: np.ndarray, ranks: np.ndarray) -> None:
         """Empty some cells, and give a cell and a rank in it to each member of the next `add`."""
@@ -114,7 +107,7 @@ class Archive(State, dict=True):
         self.log, self._columns = replace(kept, genomes=kept.genomes.compact()), {}
 
 
-def _oldest_first(log: Pool, rows: np.ndarray) -> Pool:
+def oldest_first(log: Pool, rows: np.ndarray) -> Pool:
     rows = rows[rows != NOBODY]
     return log.take(rows[log.born[rows].argsort()])
 

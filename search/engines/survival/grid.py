@@ -10,7 +10,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from search.engines.engine import Selection, Survival
-from search.engines.survival.archive import DEPTH, NOBODY, Archive
+from search.engines.survival.archive import DEPTH, NOBODY, Archive, oldest_first
 from search.engines.survival.cells import Layout, spread_centres
 from search.errors import SearchError
 from search.parts import Finite, Part, Share, State, settings
@@ -29,7 +29,9 @@ MOST_ENTRIES = 32  # in a batch, for each improver
 NEAR = 0.07  # the typical way to a nearby cell, as a share of the way to a random elite
 LEAST_GAIN = 1e-12
 
-CAUTION = 2.0  # standard errors by which a noisy score is marked down
+# The standard errors by which a noisy score is marked down. A cell's leader is bred and evaluated
+# again on slight evidence. Its elite, which users see, needs much more.
+LEADER, ELITE = 2.0, 8.0
 NOISE_MEMORY = 0.9
 
 
@@ -120,8 +122,22 @@ class GridState(State):
 
     def elites(self) -> Callable[[], Pool]:
         """A function that gives the present elites, however much later it is called."""
-        elites, first = self.archive.elites(), self.first_newcomer
-        return lambda: replace(pool := elites(), new=pool.born >= first)
+        log, first = self.archive.log, self.first_newcomer
+        assert log is not None
+        rows = self.elite_rows().copy()
+        return lambda: replace(pool := oldest_first(log, rows), new=pool.born >= first)
+
+    def elite_rows(self) -> np.ndarray:
+        """For each numbered cell, its elite's row in the archive's log, or `NOBODY`."""
+        table, log = self.archive.table[: len(self.archive)], self.archive.log
+        if not self.noise or log is None:
+            return table[:, 0]
+        sure = self.marked_down(log.score[table], log.plays[table], ELITE)
+        return table[np.arange(len(table)), np.where(table == NOBODY, -np.inf, sure).argmax(1)]
+
+    def marked_down(self, score: np.ndarray, plays: np.ndarray, errors: float) -> np.ndarray:
+        """Less so many standard errors."""
+        return score - errors * self.noise / np.sqrt(plays) if self.noise else score
 
 
 @settings
@@ -163,9 +179,14 @@ class Grid(GridSettings, Survival):
         state.scores_are_fixed = verdict.follows_fitness and bool(viable.all())
         rows = np.flatnonzero(viable) if viable.any() else np.arange(len(pool))
         numbers = state.archive.number(state.layout.cells_of(pool.behaviour.take(rows, 0)))
-        value = self._marked_down(pool, score)[rows]
+        self._measure_noise(pool, score)
+        value = state.marked_down(score[rows], pool.plays[rows], LEADER)
         ranks = ranks_in_cells(numbers, value)
-        kept = ranks < (DEPTH if pool.facts.noisy else 1)
+        kept = ranks == 0
+        if pool.facts.noisy:  # the last place is held for the elite, which luck must not push out
+            sure = state.marked_down(score[rows], pool.plays[rows], ELITE)
+            kept = (ranks < DEPTH - 1) | (ranks_in_cells(numbers, sure) == 0)
+            ranks = np.minimum(ranks, DEPTH - 1)
         state.archive.rewrite(self._met, numbers[kept], ranks[kept])
 
         cell, old = np.unique(numbers, return_inverse=True)[1], ~pool.new[rows]
@@ -211,7 +232,7 @@ class Grid(GridSettings, Survival):
         layout, archive = self.state.layout, self.state.archive
         if layout is None or archive.log is None:
             return {"elites": 0, "coverage": 0.0, "qd_score": 0.0}
-        rows = archive.table[: len(archive), 0]
+        rows = self.state.elite_rows()
         filled = rows != NOBODY
         return {
             "elites": int(np.count_nonzero(filled)),
@@ -232,15 +253,14 @@ class Grid(GridSettings, Survival):
         self.state = state
         return state
 
-    def _marked_down(self, pool: Pool, score: np.ndarray) -> np.ndarray:
-        """The scores, less what luck may have added. The noise is measured on those retested."""
+    def _measure_noise(self, pool: Pool, score: np.ndarray) -> None:
+        """From how far the scores of the retested have moved."""
         state, before = self.state, self._retested
         if before:
             change = score[pool.born.searchsorted(before.born)] - before.score
             deviations = without_outliers(change * np.sqrt(before.plays * (before.plays + 1)))
             noise = float(np.hypot.reduce(deviations)) / len(before) ** 0.5
             state.noise = abs(noise) + NOISE_MEMORY * ((state.noise or noise) - noise)
-        return score - CAUTION * state.noise / np.sqrt(pool.plays) if state.noise else score
 
     def _note_improvers(self, numbers: np.ndarray, gains: np.ndarray) -> None:
         old = self.state.improvers
@@ -252,7 +272,7 @@ class Grid(GridSettings, Survival):
 
     def _draw_couples(self, count: int) -> np.ndarray:
         """Shape (count, 2): rows of the archive's log."""
-        couples = self._draw_elites(2 * count).reshape(-1, 2)
+        couples = self._draw_leaders(2 * count).reshape(-1, 2)
         guided = np.flatnonzero(self.rng.random(count) < self.guided)
         if len(guided):
             entrants = self._draw_improvers(TOURNAMENT * len(guided))
@@ -266,21 +286,21 @@ class Grid(GridSettings, Survival):
         elites = self.state.archive.table[improvers["cell"], 0]
         claims = np.cumsum(improvers["gain"] * FADING ** improvers["age"] * (elites != NOBODY))
         if not (len(claims) and 0 < claims[-1] < np.inf):
-            return self._draw_elites(count)
+            return self._draw_leaders(count)
         drawn = self.rng.random(min(count, MOST_ENTRIES * len(claims))) * claims[-1]
         rows = elites[claims.searchsorted(drawn, "right")]
-        return np.concatenate((rows, self._draw_elites(count - len(rows))))
+        return np.concatenate((rows, self._draw_leaders(count - len(rows))))
 
     def _lead_nearby(self, rows: np.ndarray) -> np.ndarray:
         """How far each member's score is above that of a random cell near its own."""
         state, log = self.state, self.state.archive.log
         assert state.layout is not None and log is not None
-        own, other = (log.behaviour.take(some, 0) for some in (rows, self._draw_elites(len(rows))))
+        own, other = (log.behaviour.take(some, 0) for some in (rows, self._draw_leaders(len(rows))))
         nearby = own + NEAR * self.rng.standard_normal((len(rows), 1)) * (other - own)
-        rivals = state.archive.elites_of(state.layout.cells_of(nearby))
+        rivals = state.archive.leaders_of(state.layout.cells_of(nearby))
         return log.score[rows] - np.where(rivals == NOBODY, state.empty_score, log.score[rivals])
 
-    def _draw_elites(self, count: int) -> np.ndarray:
+    def _draw_leaders(self, count: int) -> np.ndarray:
         archive = self.state.archive
         rows = _no_rows()
         while len(rows) < count:  # a cell is empty once its members have moved away
@@ -289,9 +309,10 @@ class Grid(GridSettings, Survival):
         return rows[:count]
 
     def _draw_doubtful(self, count: int) -> np.ndarray:
-        """The least evaluated among the improvers and some other elites."""
+        """The least evaluated leaders, among the improvers and some other cells."""
         archive, log = self.state.archive, self.state.archive.log
         assert log is not None
-        improvers = archive.table[self.state.improvers["cell"], 0]
-        rows = np.union1d(improvers[improvers != NOBODY], self._draw_elites(4 * count))
+        cells = np.r_[self.state.improvers["cell"], self.rng.integers(len(archive), size=4 * count)]
+        rows = np.unique(archive.table[cells, 0])
+        rows = rows[rows != NOBODY]
         return rows[(log.plays[rows] + self.rng.random(len(rows))).argsort()[:count]]
