@@ -99,7 +99,7 @@ def _grid(old: Plain, elites: Plain, codec: Codec) -> Plain:
         return {}
     table = np.full((_length(old["cells"], codec), DEPTH), NOBODY)
     table[:, 0] = np.arange(len(table))
-    archive = {"log": elites, "cells": {"rows": old["cells"]}, "table": codec.encode(table)}
+    archive = {"log": elites, "count": len(table), "cells": old["cells"], "table": codec.encode(table)}
     return {"empty_score": layout.pop("floor"), "layout": layout, "archive": archive}
 
 

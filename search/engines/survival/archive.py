@@ -1,11 +1,12 @@
 """The members of a grid, cell by cell. Reading or rewriting a cell costs the same at any size."""
 
-import itertools
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from search.compiled.arrays import empty
+from search.compiled.jit import compiled, inlined
 from search.genomes.batch import Genomes
 from search.growing import Growing
 from search.parts import State
@@ -13,7 +14,8 @@ from search.pool import Pool
 
 DEPTH = 4  # members of a cell in a noisy task, after Flageat et al. (2025)
 NOBODY = -1
-COLUMNS = ("fitness", "behaviour", "solved", "viable", "steps", "born", "parents", "plays", "score")
+COLUMNS = "fitness behaviour solved viable steps born parents plays new score".split()  # noqa: SIM905
+SCRAMBLER = 0x2545F4914F6CDD1D  # a large odd number
 LEAST_WASTE = 4096  # former members, before it pays to clear them away
 
 
@@ -24,24 +26,26 @@ class Archive(State, dict=True):
     """
 
     log: Pool | None = None
-    cells: Growing = msgspec.field(default_factory=Growing)
-    """Each numbered cell's indices."""
+    count: int = 0
+    """How many cells have a number. The arrays have room for more."""
+    cells: np.ndarray = msgspec.field(default_factory=lambda: np.empty((0, 0), np.int64))
+    """Each one's indices."""
     table: np.ndarray = msgspec.field(default_factory=lambda: np.empty((0, DEPTH), np.int64))
-    """(at least cells, DEPTH) rows of the log, or `NOBODY`."""
+    """(cells, DEPTH) rows of the log, or `NOBODY`."""
 
     def __post_init__(self) -> None:
-        self._numbers = {key: number for number, key in enumerate(_keys(self.cells.rows))}
+        if not 0 <= self.count <= len(self.cells) == len(self.table):  # compiled code checks nothing
+            raise ValueError("its cells do not fit their table")
         self._columns: dict[str, Growing] = {}
         self._size = int(np.count_nonzero(self.table != NOBODY))
+        self._index()
 
     def __len__(self) -> int:
-        """How many cells have been numbered."""
-        return len(self._numbers)
+        return self.count
 
     def find(self, cells: np.ndarray) -> np.ndarray:
         """Each cell's number, or `NOBODY` if it was never filled."""
-        numbers = map(self._numbers.get, _keys(cells), itertools.repeat(NOBODY))
-        return np.fromiter(numbers, np.int64, len(cells))
+        return _look_up(self._hashed, self.cells, self.count, cells, False)[0]
 
     def leaders_of(self, cells: np.ndarray) -> np.ndarray:
         """The row of each cell's leader, or `NOBODY`."""
@@ -50,14 +54,11 @@ class Archive(State, dict=True):
 
     def number(self, cells: np.ndarray) -> np.ndarray:
         """Each cell's number, which is a new one if need be."""
-        known, before = self._numbers, len(self)
-        numbers = np.array([known.setdefault(key, len(known)) for key in _keys(cells)])
-        if len(self) > before:
-            new = np.empty((len(self) - before, cells.shape[1]), np.int64)
-            new[numbers[numbers >= before] - before] = cells[numbers >= before]
-            self.cells.add(new)
-        if len(self) > len(self.table):
-            self.table = np.concatenate((self.table, np.full((len(self), DEPTH), NOBODY)))
+        if (room := self.count + len(cells)) > len(self.table):
+            self.cells = np.resize(self.cells, (len(self.table) + room, cells.shape[1]))
+            self.table = np.concatenate((self.table, np.full((room, DEPTH), NOBODY)))
+            self._index()
+        numbers, self.count = _look_up(self._hashed, self.cells, self.count, cells, True)
         return numbers
 
     def members(self, numbers: np.ndarray) -> Pool:
@@ -88,10 +89,13 @@ class Archive(State, dict=True):
         spans = extend("spans", log.genomes.spans, genomes.spans + len(log.genomes.genes))
         genes = extend("genes", log.genomes.genes, genomes.genes)
         genomes = Genomes(genes, spans, genomes.shape, columns["born"])
-        new = np.broadcast_to(False, len(spans))
-        self.log = replace(members, **columns, info=info, genomes=genomes, new=new)
+        self.log = replace(members, **columns, info=info, genomes=genomes)
         if len(self.log) > 2 * self._size + LEAST_WASTE:
             self._clear_away_former_members(self.log)
+
+    def _index(self) -> None:
+        self._hashed = np.full(2 << len(self.table).bit_length(), NOBODY)
+        _look_up(self._hashed, self.cells, 0, self.cells[: self.count], True)
 
     def _extended(self, name: str, column: np.ndarray, more: np.ndarray) -> np.ndarray:
         if name not in self._columns or column.dtype != more.dtype:
@@ -112,5 +116,33 @@ def oldest_first(log: Pool, rows: np.ndarray) -> Pool:
     return log.take(rows[log.born[rows].argsort()])
 
 
-def _keys(cells: np.ndarray) -> list[bytes]:
-    return np.ascontiguousarray(cells).view(f"V{8 * cells.shape[1]}").ravel().tolist()
+@compiled
+def _look_up(
+    hashed: np.ndarray, known: np.ndarray, count: int, cells: np.ndarray, adds: bool
+) -> tuple[np.ndarray, int]:
+    """Each cell's row among the first `count` of `known`, and the new count if it `adds` any.
+
+    `hashed` is an open hash table of those rows. A dict would take a fifth of a quick search.
+    """
+    numbers, last = empty(len(cells), np.int64), len(hashed) - 1
+    for row in range(len(cells)):
+        code = 0
+        for axis in range(cells.shape[1]):
+            code = (code + cells[row, axis]) * SCRAMBLER
+        place = code >> 32 & last
+        while hashed[place] != NOBODY and _differ(known, hashed[place], cells, row):
+            place = (place + 1) & last
+        if adds and hashed[place] == NOBODY:
+            for axis in range(cells.shape[1]):
+                known[count, axis] = cells[row, axis]
+            hashed[place], count = count, count + 1
+        numbers[row] = hashed[place]
+    return numbers, count
+
+
+@inlined
+def _differ(known: np.ndarray, number: int, cells: np.ndarray, row: int) -> bool:
+    differs = False
+    for axis in range(cells.shape[1]):
+        differs |= known[number, axis] != cells[row, axis]
+    return differs

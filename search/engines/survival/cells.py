@@ -38,7 +38,7 @@ class Layout(State):
             return _nearest(place.clip(*reach), self.centres)[:, None]
         first, last = (0, self.side - 1) if self.bounded else (-FARTHEST_CELL, FARTHEST_CELL)
         place = np.floor(place + min(ROUNDING * self.side, 1e-3))
-        return np.minimum(np.maximum(place, first), last).astype(np.int64)
+        return np.minimum(np.maximum(place, first), last).astype(np.int64, order="C")
 
     def coverage(self, cells: np.ndarray) -> float:
         """The share of all cells that these make. An unbounded grid reaches as far as they do."""

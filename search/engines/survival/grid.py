@@ -9,6 +9,9 @@ import numpy as np
 from msgspec import Meta
 from msgspec.structs import replace
 
+from search.compiled.arrays import empty
+from search.compiled.draws import address_of, uniform
+from search.compiled.jit import compiled
 from search.engines.engine import Selection, Survival
 from search.engines.survival.archive import DEPTH, NOBODY, Archive, oldest_first
 from search.engines.survival.cells import Layout, spread_centres
@@ -22,7 +25,6 @@ MOST_CENTRES = 10_000
 ROWS_PER_TURNOVER = 8  # of the history, each of which reads every elite
 
 # An improver is a cell whose elite is new. Its claim to be a parent is what it gained.
-IMPROVER = np.dtype([("cell", int), ("gain", float), ("age", int)])
 FADING, OLDEST = 0.6, 12  # what a batch multiplies the claim by, and the batches that it lasts
 TOURNAMENT = 6  # entrants for each parent
 MOST_ENTRIES = 32  # in a batch, for each improver
@@ -111,7 +113,9 @@ class GridState(State):
     """Whether a member's score depends on no other's, so that a batch need meet only its cells."""
     noise: float = 0.0
     """The standard deviation of one evaluation's score."""
-    improvers: np.ndarray = msgspec.field(default_factory=lambda: np.empty(0, IMPROVER))
+    improvers: list[np.ndarray] = []  # noqa: RUF012 (msgspec copies it)
+    gains: list[np.ndarray] = []  # noqa: RUF012
+    """For each of the latest batches, the cells that it improved, and by how much."""
     couples: np.ndarray = msgspec.field(default_factory=_no_rows)
     """The next batch's parents, as rows of the pool that `keep` returned."""
     doubtful: np.ndarray = msgspec.field(default_factory=_no_rows)
@@ -189,13 +193,15 @@ class Grid(GridSettings, Survival):
             ranks = np.minimum(ranks, DEPTH - 1)
         state.archive.rewrite(self._met, numbers[kept], ranks[kept])
 
-        cell, old = np.unique(numbers, return_inverse=True)[1], ~pool.new[rows]
+        cell, old = np.sort(numbers).searchsorted(numbers), ~pool.new[rows]
         former = np.full(len(rows), -np.inf)
         np.maximum.at(former, cell[old], value[old])
         gain = score - score.max() + min(score.min() - state.empty_score, 0)
         gain[rows] = value - np.where(former > -np.inf, former, state.empty_score)[cell]
         improved = (ranks == 0) & ~old
-        self._note_improvers(numbers[improved], gain[rows[improved]])
+        state.improvers = [numbers[improved], *state.improvers[: OLDEST - 1]]
+        gains = np.maximum(gain[rows[improved]], LEAST_GAIN)
+        state.gains = [gains, *(FADING * older for older in state.gains[: OLDEST - 1])]
         state.newcomers = int(np.count_nonzero(pool.new))
         state.first_newcomer = int(pool.born[-state.newcomers])
         return Selection(rows[kept], gain)
@@ -236,7 +242,7 @@ class Grid(GridSettings, Survival):
         filled = rows != NOBODY
         return {
             "elites": int(np.count_nonzero(filled)),
-            "coverage": layout.coverage(archive.cells.rows[filled]),
+            "coverage": layout.coverage(archive.cells[: len(archive)][filled]),
             "qd_score": qd_score(archive.log.fitness[rows[filled]], self.floor),
         }
 
@@ -262,14 +268,6 @@ class Grid(GridSettings, Survival):
             noise = float(np.hypot.reduce(deviations)) / len(before) ** 0.5
             state.noise = abs(noise) + NOISE_MEMORY * ((state.noise or noise) - noise)
 
-    def _note_improvers(self, numbers: np.ndarray, gains: np.ndarray) -> None:
-        old = self.state.improvers
-        old["age"] += 1
-        new = np.zeros(len(numbers), IMPROVER)
-        new["cell"], new["gain"] = numbers, np.maximum(gains, LEAST_GAIN)
-        lasting = (old["age"] < OLDEST) & ~np.isin(old["cell"], numbers)
-        self.state.improvers = np.concatenate((old[lasting], new))
-
     def _draw_couples(self, count: int) -> np.ndarray:
         """Shape (count, 2): rows of the archive's log."""
         couples = self._draw_leaders(2 * count).reshape(-1, 2)
@@ -282,13 +280,12 @@ class Grid(GridSettings, Survival):
 
     def _draw_improvers(self, count: int) -> np.ndarray:
         """Each by what it gained. While they are few, other elites make up the number."""
-        improvers = self.state.improvers
-        elites = self.state.archive.table[improvers["cell"], 0]
-        claims = np.cumsum(improvers["gain"] * FADING ** improvers["age"] * (elites != NOBODY))
+        leaders = self.state.archive.table[np.concatenate(self.state.improvers), 0]
+        claims = np.cumsum(np.concatenate(self.state.gains) * (leaders != NOBODY))
         if not (len(claims) and 0 < claims[-1] < np.inf):
             return self._draw_leaders(count)
         drawn = self.rng.random(min(count, MOST_ENTRIES * len(claims))) * claims[-1]
-        rows = elites[claims.searchsorted(drawn, "right")]
+        rows = leaders[claims.searchsorted(drawn, "right")]
         return np.concatenate((rows, self._draw_leaders(count - len(rows))))
 
     def _lead_nearby(self, rows: np.ndarray) -> np.ndarray:
@@ -302,17 +299,23 @@ class Grid(GridSettings, Survival):
 
     def _draw_leaders(self, count: int) -> np.ndarray:
         archive = self.state.archive
-        rows = _no_rows()
-        while len(rows) < count:  # a cell is empty once its members have moved away
-            drawn = archive.table[self.rng.integers(len(archive), size=count), 0]
-            rows = np.concatenate((rows, drawn[drawn != NOBODY]))
-        return rows[:count]
+        return _any_leaders(archive.table, len(archive), count, address_of(self.rng))
 
     def _draw_doubtful(self, count: int) -> np.ndarray:
         """The least evaluated leaders, among the improvers and some other cells."""
         archive, log = self.state.archive, self.state.archive.log
         assert log is not None
-        cells = np.r_[self.state.improvers["cell"], self.rng.integers(len(archive), size=4 * count)]
+        cells = np.concatenate([*self.state.improvers, self.rng.integers(len(archive), size=4 * count)])
         rows = np.unique(archive.table[cells, 0])
         rows = rows[rows != NOBODY]
         return rows[(log.plays[rows] + self.rng.random(len(rows))).argsort()[:count]]
+
+
+@compiled
+def _any_leaders(table: np.ndarray, cells: int, count: int, rng: int) -> np.ndarray:
+    rows = empty(count, np.int64)
+    for draw in range(count):
+        rows[draw] = NOBODY
+        while rows[draw] == NOBODY:  # a cell is empty once its members have moved away
+            rows[draw] = table[int(uniform(rng) * cells), 0]
+    return rows
