@@ -10,6 +10,7 @@ import platform
 
 from benchmarks import (
     compiled,
+    diversity,
     environments,
     foreign,
     interfaces,
@@ -37,6 +38,7 @@ SECTIONS = {
     "compiled": compiled.own_tasks,
     "environments": environments.our_environments,
     "learning": learning.learning,
+    "diversity": diversity.diversity,
     "foreign": foreign.foreign,
     "programs": programs.programs,
     "studies": programs.studies,

@@ -12,7 +12,7 @@ import sys
 import loky
 import numpy as np
 
-from search import MapElites, Novelty, Optimiser, SteadyState
+from search import Engine, Latest, Mutation, Novelty, Optimiser, SteadyState
 
 
 @functools.cache
@@ -27,7 +27,7 @@ def share_compiling() -> None:
 
 if __name__ == "__main__":
     # Species come last: the run itself gets to them at about the same time.
-    for engine in (MapElites(bounds=((0, 1),)), SteadyState()):
+    for engine in (Engine(Mutation(), Latest()), SteadyState()):
         optimiser = Optimiser(2, 2, Novelty(), engine, seed=0)
         for _ in range(2):
             zeros = np.zeros(len(optimiser.ask()))

@@ -78,7 +78,7 @@ def _from_format_2(states: Plain, codec: Codec) -> None:
         states["proposer"] = {name: engine.pop(name) for name in ("ledger", "order")}
         states["survival"] = engine
         if "grid" in engine:
-            states["survival"] = _grid(engine, optimiser["pool"], codec)
+            states["survival"] = _grid(engine, optimiser, codec)
         if species := engine.pop("species", None):
             engine["ranking"] = {"score": score, "species": species.pop("of_members"), **species}
     if loop := states.get("loop"):
@@ -93,14 +93,20 @@ def _from_format_2(states: Plain, codec: Codec) -> None:
             optimiser["statistics"] = _statistics(senses, loop["searched_steps"], codec)
 
 
-def _grid(old: Plain, elites: Plain, codec: Codec) -> Plain:
+def _grid(old: Plain, optimiser: Plain, codec: Codec) -> Plain:
     """The elites were the optimiser's pool."""
     if not (layout := old["grid"]):
         return {}
     table = np.full((_length(old["cells"], codec), DEPTH), NOBODY)
     table[:, 0] = np.arange(len(table))
-    archive = {"log": elites, "count": len(table), "cells": old["cells"], "table": codec.encode(table)}
-    return {"empty_score": layout.pop("floor"), "layout": layout, "archive": archive}
+    archive = {
+        "log": optimiser["pool"],
+        "count": len(table),
+        "cells": old["cells"],
+        "table": codec.encode(table),
+    }
+    state = {"empty_score": layout.pop("floor"), "is_over": optimiser["order"] is not None}
+    return state | {"layout": layout, "archive": archive}
 
 
 def _upgrade_records(plain: Any, codec: Codec) -> None:

@@ -31,7 +31,7 @@ from search import (
     figures,
 )  # fmt: skip
 from search.engines.survival import archive
-from search.pool import Facts
+from search.pool import Facts, Restart
 
 SQUARE = ((-1, 1), (-1, 1))
 
@@ -133,6 +133,21 @@ def test_a_batch_meets_only_its_own_cells_unless_scores_depend_on_each_other():
         optimiser = told(engine, np.ones(1000), np.arange(1000), Counting())
         optimiser.tell(np.ones(len(optimiser.ask())), [7] * 4)
         assert (optimiser.strategy.seen, len(optimiser.pool)) == (expected, 1000)
+
+
+def test_a_batch_of_empty_cells_adds_to_the_map_and_a_restart_begins_another():
+    class Restarting(Fitness):
+        def judge(self, pool):
+            return (
+                super().judge(pool)._replace(restart=Restart() if pool.evaluations == 4 else None)
+            )
+
+    engine = MapElites(population=2, batch=2, bins=6, bounds=[(0, 6)])
+    optimiser, sizes = Optimiser(1, 1, Restarting(), engine, seed=0), []
+    for behaviour in ([0, 1], [2, 3], [4, 5]):
+        optimiser.tell(np.ones(len(optimiser.ask())), behaviour)
+        sizes.append(len(optimiser.pool))
+    assert sizes == [2, 4, 2]
 
 
 def test_a_snapshot_keeps_the_elites_of_its_own_time():

@@ -1,6 +1,5 @@
 """The members of a grid, cell by cell. Reading or rewriting a cell costs the same at any size."""
 
-
 import msgspec
 import numpy as np
 from msgspec.structs import replace
@@ -14,7 +13,10 @@ from search.pool import Pool
 
 DEPTH = 4  # members of a cell in a noisy task, after Flageat et al. (2025)
 NOBODY = -1
-COLUMNS = "fitness behaviour solved viable steps born parents plays new score".split()  # noqa: SIM905
+COLUMNS = (
+    *("fitness", "behaviour", "solved", "viable", "steps"),
+    *("born", "parents", "plays", "new", "score"),
+)
 SCRAMBLER = 0x2545F4914F6CDD1D  # a large odd number
 LEAST_WASTE = 4096  # former members, before it pays to clear them away
 
@@ -34,7 +36,9 @@ class Archive(State, dict=True):
     """(cells, DEPTH) rows of the log, or `NOBODY`."""
 
     def __post_init__(self) -> None:
-        if not 0 <= self.count <= len(self.cells) == len(self.table):  # compiled code checks nothing
+        if (
+            not 0 <= self.count <= len(self.cells) == len(self.table)
+        ):  # compiled code checks nothing
             raise ValueError("its cells do not fit their table")
         self._columns: dict[str, Growing] = {}
         self._size = int(np.count_nonzero(self.table != NOBODY))

@@ -107,6 +107,8 @@ def _no_rows() -> np.ndarray:
 class GridState(State):
     layout: Layout | None = None
     archive: Archive = msgspec.field(default_factory=Archive)
+    is_over: bool = False
+    """Whether the next batch begins a new map."""
     empty_score: float = 0.0
     """What an empty cell counts as, when a gain is measured."""
     scores_are_fixed: bool = False
@@ -157,6 +159,9 @@ class Grid(GridSettings, Survival):
     def start(self, population: int, rng: np.random.Generator) -> None:
         super().start(population, rng)
         self.state: GridState = vars(self).get("state") or GridState()  # until the first batch
+
+    def restart(self) -> None:
+        self.state.is_over = True
 
     def elders(self, pool: Pool, batch: Batch, outcomes: Outcomes) -> Pool:
         """The members of the cells that the batch enters or leaves."""
@@ -249,7 +254,7 @@ class Grid(GridSettings, Survival):
     def _state_for(self, pool: Pool, score: np.ndarray) -> GridState:
         """A first population begins a new map, and an outgrown grid is drawn again."""
         state = self.state
-        if state.layout is None or pool.new.all():
+        if state.layout is None or state.is_over:
             lowest = min(float(without_outliers(score).min()), self.floor)
             state = GridState(self.layout(pool.behaviour, pool.facts), empty_score=lowest)
             self._met, self._retested = _no_rows(), pool.take(_no_rows())
@@ -305,7 +310,9 @@ class Grid(GridSettings, Survival):
         """The least evaluated leaders, among the improvers and some other cells."""
         archive, log = self.state.archive, self.state.archive.log
         assert log is not None
-        cells = np.concatenate([*self.state.improvers, self.rng.integers(len(archive), size=4 * count)])
+        cells = np.concatenate(
+            [*self.state.improvers, self.rng.integers(len(archive), size=4 * count)]
+        )
         rows = np.unique(archive.table[cells, 0])
         rows = rows[rows != NOBODY]
         return rows[(log.plays[rows] + self.rng.random(len(rows))).argsort()[:count]]
