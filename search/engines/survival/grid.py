@@ -259,7 +259,7 @@ class Grid(GridSettings, Survival):
             state = GridState(self.layout(pool.behaviour, pool.facts), empty_score=lowest)
             self._met, self._retested = _no_rows(), pool.take(_no_rows())
         elif state.layout.is_outgrown(len(state.archive)):
-            state = GridState(state.layout.coarser(), Archive(), state.empty_score)
+            state = GridState(state.layout.coarser(), empty_score=state.empty_score)
             self._met = _no_rows()
         self.state = state
         return state
