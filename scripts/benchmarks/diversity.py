@@ -137,13 +137,14 @@ def arm_times(task: Task) -> Rows:
 
 
 def growth() -> Rows:
-    """Ask and tell on full maps of two sizes, in turns, with random fitness and behaviour."""
+    """Ask and tell on full maps of two sizes, in turns, where a quarter of children improve."""
     rng = np.random.default_rng(0)
 
     def advance(optimiser: Optimiser, batches: int) -> None:
         for _ in range(batches):
             size = len(optimiser.ask())
-            optimiser.tell(rng.random(size), rng.random((size, 2)))
+            fitness = np.where(rng.random(size) < 0.25, optimiser.evaluations, -1)
+            optimiser.tell(fitness, rng.random((size, 2)))
 
     engines = (MapElites(bins=n, bounds=[(0, 1)] * 2, add_node=0, add_link=0) for n in (32, 325))
     small, large = (Optimiser(1, JOINTS, Fitness(), engine, seed=0) for engine in engines)
@@ -151,7 +152,7 @@ def growth() -> Rows:
     advance(large, 2400)
     seconds = [
         [processor_seconds(functools.partial(advance, one, 100)) for one in (small, large)]
-        for _ in range(12)  # so many that the large archive is compacted
+        for _ in range(40)  # so many that the large archive is compacted
     ]
     first, second = np.sum(seconds, 0)
     yield (

@@ -22,7 +22,7 @@ LEAST_WASTE = 4096  # former members, before it pays to clear them away
 
 
 class Archive(State, dict=True):
-    """A cell gets a number when it is first filled. Its members are rows of `log`, the leader first.
+    """A cell is numbered when it is first filled. Its members are rows of `log`, leader first.
 
     The log only gains rows, so the elites of any moment can be read from it later.
     """
@@ -36,9 +36,8 @@ class Archive(State, dict=True):
     """(cells, DEPTH) rows of the log, or `NOBODY`."""
 
     def __post_init__(self) -> None:
-        if (
-            not 0 <= self.count <= len(self.cells) == len(self.table)
-        ):  # compiled code checks nothing
+        # Compiled code checks no index.
+        if not 0 <= self.count <= len(self.cells) == len(self.table):
             raise ValueError("its cells do not fit their table")
         self._columns: dict[str, Growing] = {}
         self._size = int(np.count_nonzero(self.table != NOBODY))
@@ -65,16 +64,17 @@ class Archive(State, dict=True):
         numbers, self.count = _look_up(self._hashed, self.cells, self.count, cells, True)
         return numbers
 
-    def members(self, numbers: np.ndarray) -> Pool:
-        """Of these cells, oldest first."""
-        assert self.log is not None
-        return oldest_first(self.log, self.table.take(numbers, 0))
+    def rewrite(
+        self, emptied: np.ndarray, numbers: np.ndarray, ranks: np.ndarray, rows: np.ndarray
+    ) -> None:
+        """Empty some cells, and give members a cell and a rank in it.
 
-    def rewrite(self, emptied: np.ndarray, numbers: np.ndarray, ranks: np.ndarray) -> None:
-        """Empty some cells, and give a cell and a rank in it to each member of the next `add`."""
+        Those whose row is `NOBODY` get one from the next `add`.
+        """
         self._size += len(numbers) - int(np.count_nonzero(self.table.take(emptied, 0) != NOBODY))
         self.table[emptied] = NOBODY
-        self.table[numbers, ranks] = len(self.log or ()) + np.arange(len(numbers))
+        added = len(self.log or ()) - 1 + np.cumsum(rows == NOBODY)
+        self.table[numbers, ranks] = np.where(rows == NOBODY, added, rows)
 
     def add(self, members: Pool) -> None:
         genomes = members.genomes.compact()
@@ -115,9 +115,10 @@ class Archive(State, dict=True):
         self.log, self._columns = replace(kept, genomes=kept.genomes.compact()), {}
 
 
-def oldest_first(log: Pool, rows: np.ndarray) -> Pool:
+def oldest_first(log: Pool, rows: np.ndarray) -> np.ndarray:
+    """The rows that hold a member, in the order of birth."""
     rows = rows[rows != NOBODY]
-    return log.take(rows[log.born[rows].argsort()])
+    return rows[log.born[rows].argsort()]
 
 
 @compiled

@@ -9,12 +9,10 @@ import numpy as np
 from msgspec import Meta
 from msgspec.structs import replace
 
-from search.compiled.arrays import empty
-from search.compiled.draws import address_of, uniform
-from search.compiled.jit import compiled
 from search.engines.engine import Selection, Survival
 from search.engines.survival.archive import DEPTH, NOBODY, Archive, oldest_first
 from search.engines.survival.cells import Layout, spread_centres
+from search.engines.survival.parents import Chooser, Improvements
 from search.errors import SearchError
 from search.parts import Finite, Part, Share, State, settings
 from search.pool import Batch, Facts, Outcomes, Pool, Verdict, running_mean
@@ -23,13 +21,6 @@ from search.robust import without_outliers
 CELLS, MOST_GRID_DIMENSIONS = 1024, 5
 MOST_CENTRES = 10_000
 ROWS_PER_TURNOVER = 8  # of the history, each of which reads every elite
-
-# An improver is a cell whose elite is new. Its claim to be a parent is what it gained.
-FADING, OLDEST = 0.6, 12  # what a batch multiplies the claim by, and the batches that it lasts
-TOURNAMENT = 6  # entrants for each parent
-MOST_ENTRIES = 32  # in a batch, for each improver
-NEAR = 0.07  # the typical way to a nearby cell, as a share of the way to a random elite
-LEAST_GAIN = 1e-12
 
 # The standard errors by which a noisy score is marked down. A cell's leader is bred and evaluated
 # again on slight evidence. Its elite, which users see, needs much more.
@@ -115,9 +106,7 @@ class GridState(State):
     """Whether a member's score depends on no other's, so that a batch need meet only its cells."""
     noise: float = 0.0
     """The standard deviation of one evaluation's score."""
-    improvers: list[np.ndarray] = []  # noqa: RUF012 (msgspec copies it)
-    gains: list[np.ndarray] = []  # noqa: RUF012
-    """For each of the latest batches, the cells that it improved, and by how much."""
+    improvements: Improvements = msgspec.field(default_factory=Improvements)
     couples: np.ndarray = msgspec.field(default_factory=_no_rows)
     """The next batch's parents, as rows of the pool that `keep` returned."""
     doubtful: np.ndarray = msgspec.field(default_factory=_no_rows)
@@ -131,7 +120,12 @@ class GridState(State):
         log, first = self.archive.log, self.first_newcomer
         assert log is not None
         rows = self.elite_rows().copy()
-        return lambda: replace(pool := oldest_first(log, rows), new=pool.born >= first)
+
+        def read() -> Pool:
+            pool = log.take(oldest_first(log, rows))
+            return replace(pool, new=pool.born >= first)
+
+        return read
 
     def elite_rows(self) -> np.ndarray:
         """For each numbered cell, its elite's row in the archive's log, or `NOBODY`."""
@@ -177,7 +171,9 @@ class Grid(GridSettings, Survival):
             self._met = np.unique(numbers[numbers != NOBODY])
         else:
             self._met = np.arange(len(state.archive))
-        return state.archive.members(self._met)
+        assert state.archive.log is not None
+        self._elders = oldest_first(state.archive.log, state.archive.table.take(self._met, 0))
+        return state.archive.log.take(self._elders)
 
     def select(self, pool: Pool, verdict: Verdict) -> Selection:
         """A member's gain is its lead over the former members of its cell."""
@@ -196,33 +192,32 @@ class Grid(GridSettings, Survival):
             sure = state.marked_down(score[rows], pool.plays[rows], ELITE)
             kept = (ranks < DEPTH - 1) | (ranks_in_cells(numbers, sure) == 0)
             ranks = np.minimum(ranks, DEPTH - 1)
-        state.archive.rewrite(self._met, numbers[kept], ranks[kept])
+        survivors = rows[kept]
+        stored = self._rows_in_log(pool, score)[survivors]
+        state.archive.rewrite(self._met, numbers[kept], ranks[kept], stored)
+        self._changed = np.flatnonzero(stored == NOBODY)
 
-        cell, old = np.sort(numbers).searchsorted(numbers), ~pool.new[rows]
-        former = np.full(len(rows), -np.inf)
-        np.maximum.at(former, cell[old], value[old])
-        gain = score - score.max() + min(score.min() - state.empty_score, 0)
-        gain[rows] = value - np.where(former > -np.inf, former, state.empty_score)[cell]
-        improved = (ranks == 0) & ~old
-        state.improvers = [numbers[improved], *state.improvers[: OLDEST - 1]]
-        gains = np.maximum(gain[rows[improved]], LEAST_GAIN)
-        state.gains = [gains, *(FADING * older for older in state.gains[: OLDEST - 1])]
+        gain = np.full(len(pool), min(score.min(), state.empty_score) - score.max())
+        gain[rows] = self._gains(numbers, value, ~pool.new[rows])
+        improved = (ranks == 0) & pool.new[rows]
+        state.improvements.add(numbers[improved], gain[rows[improved]])
         state.newcomers = int(np.count_nonzero(pool.new))
         state.first_newcomer = int(pool.born[-state.newcomers])
-        return Selection(rows[kept], gain)
+        return Selection(survivors, gain)
 
     def keep(self, survivors: Pool) -> Pool:
         """Store the survivors. Returns the members that the next batch will use."""
         state, archive = self.state, self.state.archive
-        archive.add(survivors)
-        assert archive.log is not None
-        count = max(state.newcomers, self.population)
-        couples = self._draw_couples(count)
-        doubtful = self._draw_doubtful(count) if survivors.facts.noisy else _no_rows()
+        archive.add(survivors.take(self._changed))
+        log, layout, count = archive.log, state.layout, max(state.newcomers, self.population)
+        assert log is not None and layout is not None
+        chooser = Chooser(archive, log, layout, state.improvements, state.empty_score, self.rng)
+        couples = chooser.couples(count, self.guided)
+        doubtful = chooser.doubtful(count) if survivors.facts.noisy else _no_rows()
         rows = np.concatenate((couples.ravel(), doubtful))
-        _, first, places = np.unique(archive.log.born[rows], True, True)
+        _, first, places = np.unique(log.born[rows], return_index=True, return_inverse=True)
         state.couples, state.doubtful = places[: 2 * count].reshape(-1, 2), places[2 * count :]
-        return archive.log.take(rows[first])
+        return log.take(rows[first])
 
     def survivors(self, pool: Pool) -> Callable[[], Pool]:
         return self.state.elites()
@@ -257,12 +252,21 @@ class Grid(GridSettings, Survival):
         if state.layout is None or state.is_over:
             lowest = min(float(without_outliers(score).min()), self.floor)
             state = GridState(self.layout(pool.behaviour, pool.facts), empty_score=lowest)
-            self._met, self._retested = _no_rows(), pool.take(_no_rows())
+            self._retested = pool.take(_no_rows())
         elif state.layout.is_outgrown(len(state.archive)):
             state = GridState(state.layout.coarser(), empty_score=state.empty_score)
-            self._met = _no_rows()
-        self.state = state
+        if state is not self.state:
+            self.state, self._met, self._elders = state, _no_rows(), _no_rows()
         return state
+
+    def _rows_in_log(self, pool: Pool, score: np.ndarray) -> np.ndarray:
+        """`NOBODY` for a member that is new, or has changed since it was stored."""
+        rows, elders, log = np.full(len(pool), NOBODY), self._elders, self.state.archive.log
+        if log is not None:
+            size = len(elders)
+            same = (log.score[elders] == score[:size]) & (log.plays[elders] == pool.plays[:size])
+            rows[:size][same] = elders[same]
+        return rows
 
     def _measure_noise(self, pool: Pool, score: np.ndarray) -> None:
         """From how far the scores of the retested have moved."""
@@ -273,56 +277,8 @@ class Grid(GridSettings, Survival):
             noise = float(np.hypot.reduce(deviations)) / len(before) ** 0.5
             state.noise = abs(noise) + NOISE_MEMORY * ((state.noise or noise) - noise)
 
-    def _draw_couples(self, count: int) -> np.ndarray:
-        """Shape (count, 2): rows of the archive's log."""
-        couples = self._draw_leaders(2 * count).reshape(-1, 2)
-        guided = np.flatnonzero(self.rng.random(count) < self.guided)
-        if len(guided):
-            entrants = self._draw_improvers(TOURNAMENT * len(guided))
-            winners = self._lead_nearby(entrants).reshape(TOURNAMENT, -1).argmax(0)
-            couples[guided, 0] = entrants[winners * len(guided) + np.arange(len(guided))]
-        return couples
-
-    def _draw_improvers(self, count: int) -> np.ndarray:
-        """Each by what it gained. While they are few, other elites make up the number."""
-        leaders = self.state.archive.table[np.concatenate(self.state.improvers), 0]
-        claims = np.cumsum(np.concatenate(self.state.gains) * (leaders != NOBODY))
-        if not (len(claims) and 0 < claims[-1] < np.inf):
-            return self._draw_leaders(count)
-        drawn = self.rng.random(min(count, MOST_ENTRIES * len(claims))) * claims[-1]
-        rows = leaders[claims.searchsorted(drawn, "right")]
-        return np.concatenate((rows, self._draw_leaders(count - len(rows))))
-
-    def _lead_nearby(self, rows: np.ndarray) -> np.ndarray:
-        """How far each member's score is above that of a random cell near its own."""
-        state, log = self.state, self.state.archive.log
-        assert state.layout is not None and log is not None
-        own, other = (log.behaviour.take(some, 0) for some in (rows, self._draw_leaders(len(rows))))
-        nearby = own + NEAR * self.rng.standard_normal((len(rows), 1)) * (other - own)
-        rivals = state.archive.leaders_of(state.layout.cells_of(nearby))
-        return log.score[rows] - np.where(rivals == NOBODY, state.empty_score, log.score[rivals])
-
-    def _draw_leaders(self, count: int) -> np.ndarray:
-        archive = self.state.archive
-        return _any_leaders(archive.table, len(archive), count, address_of(self.rng))
-
-    def _draw_doubtful(self, count: int) -> np.ndarray:
-        """The least evaluated leaders, among the improvers and some other cells."""
-        archive, log = self.state.archive, self.state.archive.log
-        assert log is not None
-        cells = np.concatenate(
-            [*self.state.improvers, self.rng.integers(len(archive), size=4 * count)]
-        )
-        rows = np.unique(archive.table[cells, 0])
-        rows = rows[rows != NOBODY]
-        return rows[(log.plays[rows] + self.rng.random(len(rows))).argsort()[:count]]
-
-
-@compiled
-def _any_leaders(table: np.ndarray, cells: int, count: int, rng: int) -> np.ndarray:
-    rows = empty(count, np.int64)
-    for draw in range(count):
-        rows[draw] = NOBODY
-        while rows[draw] == NOBODY:  # a cell is empty once its members have moved away
-            rows[draw] = table[int(uniform(rng) * cells), 0]
-    return rows
+    def _gains(self, numbers: np.ndarray, value: np.ndarray, old: np.ndarray) -> np.ndarray:
+        """Each member's lead over the best of the old members of its cell."""
+        cell, former = np.sort(numbers).searchsorted(numbers), np.full(len(numbers), -np.inf)
+        np.maximum.at(former, cell[old], value[old])
+        return value - np.where(former > -np.inf, former, self.state.empty_score)[cell]
