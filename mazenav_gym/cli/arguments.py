@@ -66,9 +66,7 @@ def build_parser() -> argparse.ArgumentParser:
     run = command("run", "evolve a network for an environment")
     _add_search_options(run)
     _add_scheduler_option(run)
-    run.add_argument(
-        "--strategy", help=f"{STRATEGY_HELP} (default: auto)"
-    )
+    run.add_argument("--strategy", help=f"{STRATEGY_HELP} (default: auto)")
     run.add_argument(
         "--out", type=path, metavar="DIR", help="a new run directory (default: one under runs/)"
     )
