@@ -99,14 +99,15 @@ def _as_cell(value: Any) -> Any:
     return f"'{value}" if risky else value
 
 
-def read_numbers(path: PathLike) -> dict[str, list[float]]:
-    """The columns of a CSV file that hold numbers or truth values. An empty cell is NaN."""
+def read_columns(path: PathLike) -> dict[str, list[Any]]:
+    """A CSV file's columns: as floats, with NaN for an empty cell, or else as text."""
     rows = list(filter(None, csv.reader(io.StringIO(read_text(path)))))
     if len(rows) < 2 or len(set(map(len, rows))) > 1:
         raise SearchError(f"{path}: the table is empty or cut short")
     spelled = {"": "nan", "True": "1", "False": "0"}
-    columns = {}
+    columns: dict[str, list[Any]] = {}
     for name, *cells in zip(*rows, strict=True):
+        columns[name] = cells
         with contextlib.suppress(ValueError):
             columns[name] = [float(spelled.get(cell, cell)) for cell in cells]
     return columns

@@ -10,7 +10,7 @@ nbformat = pytest.importorskip("nbformat")
 
 SMALLER = {
     "30_000": "400",
-    "200_000": "2000",
+    "200_000": "1000",
     "runs=10": "runs=2",
     'make("HardMaze-v0")': 'make("HardMaze-v0", max_steps=20)',
 }

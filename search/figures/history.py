@@ -3,11 +3,14 @@
 import math
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from search.errors import check_choice
 from search.figures.runs import Run, load_run
 from search.figures.style import (
+    AS_TEXT,
+    BLUE,
     CLOCKS,
     INK,
     Size,
@@ -29,16 +32,15 @@ PANELS = {
 }
 
 
-def history(run: Run, size: Size = None, against: str | None = None) -> Figure | None:
-    """Fitness, novelty, archive size, species and viable share, as far as the run has them.
+def history(run: Run, size: Size = None, against: str | None = None) -> Figure:
+    """Fitness, novelty, archive size, phase and the like, as far as the run has them.
 
     `against` is "evaluations" (the default) or "steps". A dotted line marks NOVELEAT's switch.
     """
     against = against or "evaluations"
     check_choice("axis", against, CLOCKS)
     wanted = {*CLOCKS, "switched", "switched_at"}.union(*PANELS.values())
-    if not (stored := load_run(run).history):  # a snapshot from before the first turnover
-        return None
+    stored = load_run(run).history
     columns = {name: np.array(stored[name], float) for name in wanted & stored.keys()}
     champion = columns.get("champion_fitness")
     if champion is not None and np.allclose(champion, columns["best_fitness"]):
@@ -48,10 +50,13 @@ def history(run: Run, size: Size = None, against: str | None = None) -> Figure |
     shown = {
         title: names for title, names in PANELS.items() if not names.keys().isdisjoint(columns)
     }
-    own = 7.2, 1.7 * math.ceil(len(shown) / 2) + 0.7
-    figure, panels = new_figure(size, own, len(shown), 2)
+    phases = [phase or "" for phase in stored.get("phase", ())]
+    count = len(shown) + (len(set(phases)) > 1)
+    figure, panels = new_figure(size, (7.2, 1.7 * math.ceil(count / 2) + 0.7), count, 2)
     clock = columns[against]
-    for axes, (title, names) in zip(panels, shown.items(), strict=True):
+    if count > len(shown):
+        _draw_phases(panels[-1], clock, phases)
+    for axes, (title, names) in zip(panels, shown.items(), strict=False):
         for number, name in enumerate(name for name in names if name in columns):
             style = series_style(number).line
             (line,) = axes.plot(clock, columns[name], label=names[name], **style)
@@ -65,9 +70,20 @@ def history(run: Run, size: Size = None, against: str | None = None) -> Figure |
         if any(columns.get("switched", ())):
             switch = np.interp(columns["switched_at"][-1], columns["evaluations"], clock)
             axes.axvline(switch, color=INK, linestyle=":", linewidth=1)
-        axes.set(ylabel=title, xlim=(0, None))
+        axes.set_ylabel(title)
+    for axes in panels:
+        axes.set_xlim(0, 1.03 * clock[-1])
         count_ticks(axes.xaxis)
     for axes in panels[-2:]:
         axes.set_xlabel(CLOCKS[against])
     figure.align_ylabels()
     return figure
+
+
+def _draw_phases(axes: Axes, clock: np.ndarray, phases: list[str]) -> None:
+    """A row for each phase, with a bar wherever the search was in it."""
+    names = list(dict.fromkeys(phases))
+    rows = [names.index(phase) for phase in phases]
+    axes.hlines(rows, np.r_[0, clock[:-1]], clock, BLUE, linewidth=8)
+    axes.set_yticks(range(len(names)), names, **AS_TEXT)
+    axes.set(ylabel="Phase", ylim=(len(names) - 0.5, -0.5))

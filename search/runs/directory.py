@@ -10,7 +10,7 @@ from search.engines.engine import Engine
 from search.engines.survival.grid import Grid, GridState
 from search.environments.recipe import stored_spec
 from search.errors import SearchError
-from search.files import PathLike, read_numbers, read_versioned
+from search.files import PathLike, read_columns, read_versioned
 from search.genomes.genome import Genome
 from search.optimiser import descent
 from search.optimiser.founders import CHAMPION
@@ -99,13 +99,13 @@ class RunDirectory:
         """The best genome so far."""
         return Genome.load(self.path / CHAMPION)
 
-    def history(self) -> dict[str, list[float]]:
-        """The numeric columns of its history."""
-        return read_numbers(self.path / HISTORY)
+    def history(self) -> dict[str, list[Any]]:
+        """The columns of its history."""
+        return read_columns(self.path / HISTORY)
 
     def end_points(self) -> dict[str, list[float]]:
         """Where up to 4,096 evenly spaced individuals ended."""
-        return read_numbers(self.path / END_POINTS)
+        return read_columns(self.path / END_POINTS)
 
     def individuals(self) -> descent.Columns | None:
         """As in its `Result`; None if it kept no record."""

@@ -69,7 +69,7 @@ class Snapshot:
         """As in a `Result`, up to the last whole turnover."""
         columns = self._history.columns  # the search may have added rows since
         rows = bisect.bisect_right(columns.get("evaluations", ()), self.evaluations)
-        return {name: column[:rows] for name, column in columns.items() if rows}
+        return {name: column[:rows] for name, column in columns.items()}
 
     @property
     def end_points(self) -> dict[str, list[Any]]:
@@ -198,6 +198,9 @@ def snapshot_of(loop: Loop, setup: Setup) -> Snapshot:
     if not loop.evaluations:
         raise SearchError("the search has evaluated nothing yet")
     pool, referee = loop.standing()
+    history = _so_far(loop.state.history)
+    if not history.columns:  # the first turnover is not over
+        history.columns = history.including(loop.figures(pool(), referee))
     return Snapshot(
         evaluations=loop.evaluations,
         steps=loop.steps_taken,
@@ -205,7 +208,7 @@ def snapshot_of(loop: Loop, setup: Setup) -> Snapshot:
         fitness=referee.state.fitness,
         solved=referee.state.solved_at is not None,
         settings=setup.settings,
-        _history=_so_far(loop.state.history),
+        _history=history,
         _pool=pool,
         _archive=_archive(setup),
         _map=map_of(loop.optimiser.engine.rule),

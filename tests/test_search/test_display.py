@@ -65,6 +65,16 @@ def test_a_result_is_drawn_as_its_directory_is(name):
     assert np.array_equal(drawn(result), drawn("run"))
 
 
+def test_the_history_figure_has_a_row_for_each_phase():
+    history = Search(Walk(), seed=0, out="run").run(2000).history
+    panel = figures.history("run").axes[-1]
+    names = [label.get_text() for label in panel.get_yticklabels()]
+    bars = panel.collections[0].get_segments()
+    assert [(end, names[int(row)]) for _, (end, row) in bars] == [
+        *zip(history["evaluations"], history["phase"], strict=True)
+    ]
+
+
 def test_show_sees_the_first_and_the_last_snapshot_and_changes_nothing():
     seen = []
     shown = Search(Walk(), Novelty(), engine=ENGINE, seed=0).run(64, show=seen.append)
