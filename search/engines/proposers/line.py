@@ -25,7 +25,7 @@ HERITABILITY, STEP_SPREAD = 0.83, 0.65  # of the logarithm of a step
 LARGEST_CHANGE = 1000  # in steps
 REMEMBERED = 16  # batches whose steps are kept
 
-LEAST_SHARE, GAIN_MEMORY = 0.03, 0.8
+LEAST_SHARE, GAIN_MEMORY = 0.05, 0.9
 NODE_SIZE = 1.5  # the typical sum into a new node, so that its bend lies among the inputs
 
 
