@@ -18,6 +18,7 @@ import search.figures
 from search import Episode, Film, Genome, Genomes, Result, Snapshot, Study
 from search.engines.neat_python.proposer import NeatPythonSettings
 from search.engines.proposers.gaussian import GaussianSettings
+from search.engines.proposers.line import LineSettings
 from search.engines.proposers.mutation import MutationSettings
 from search.engines.survival.grid import GridSettings
 from search.engines.survival.species import SpeciesSettings
@@ -27,6 +28,7 @@ MODULES = search, search.figures, mazenav_gym, mazenav_gym.envs, mazenav_gym.cli
 MET_INDIRECTLY = (
     GaussianSettings,
     GridSettings,
+    LineSettings,
     MutationSettings,
     NeatPythonSettings,
     SpeciesSettings,
@@ -35,7 +37,9 @@ NEVER_CALLED = *MET_INDIRECTLY, Episode, Film, Genome, Genomes, Result, Snapshot
 INTERNAL = {
     "Engine": "kinds",
     "CompiledEnv": "search_facts",
+    "Elites": "one_in_each_cell",
     "Genome": "normalised",
+    "GridSettings": "layout",
     "LightEatingEnv": "search_facts",
     "MazeEnv": "search_facts",
     "Outcomes": "bare",

@@ -62,8 +62,8 @@ def _outcome(result: Result) -> Iterator[str]:
         yield f"It switched to fitness at evaluation {details['switched_at']:,}."
     elif "switched" in details:
         yield f"It never switched to fitness: its buffer holds {details['buffered']}."
-    if "coverage" in details:
-        yield f"Coverage is {details['coverage']:.1%}, and the QD score {details['qd_score']:.6g}."
+    if result.elites is not None:
+        yield f"The map has {result.elites}."
 
 
 def _next_steps(result: Result, budget: Budget, hints: Hints) -> Iterator[str]:

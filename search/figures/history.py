@@ -26,7 +26,7 @@ PANELS = {
     "Archive size": {"archive": ""},
     "Species": {"species": ""},
     "Coverage": {"coverage": ""},
-    "QD-score": {"qd_score": ""},
+    "QD score": {"qd_score": ""},
     "Viable share": {"viable": ""},
     "Mean links": {"links": ""},
 }

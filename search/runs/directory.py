@@ -144,8 +144,9 @@ class RunDirectory:
 
     def checkpoint(self) -> Checkpoint:
         """Its checkpoint, in today's format."""
+        settings = self.settings()["search"]
         stored = Checkpoint(self.path / CHECKPOINT)
-        migrations.upgrade_checkpoint(stored, self.settings()["search"])
+        migrations.upgrade_checkpoint(stored, settings)
         return stored
 
     def engine(self) -> Engine:

@@ -124,9 +124,14 @@ class Elites:
         born, plays = int(pool.born[row]), int(pool.plays[row])
         return Elite(genome, float(pool.fitness[row]), pool.behaviour[row].copy(), born, plays)
 
+    def __str__(self) -> str:
+        score = f"QD score {self.qd_score:.6g} from a floor of {self.floor:g}"
+        below = int(np.count_nonzero(self.pool.fitness < self.floor))
+        warning = f" ({below:,} below it)" * bool(below)
+        return f"{len(self):,} elites: coverage {self.coverage:.1%}, {score}{warning}"
+
     def __repr__(self) -> str:
-        score = f"QD score {self.qd_score:.6g} above {self.floor:g}"
-        return f"<{len(self):,} elites: coverage {self.coverage:.1%}, {score}>"
+        return f"<{self}>"
 
 
 Map = Callable[[Pool, Genome], Elites | None]

@@ -229,7 +229,7 @@ def test_any_population_is_scored_on_a_given_grid():
     pool = Pool.of([3, 5, -9, 4], [0.1, 0.2, 0.6, 0.9])
     elites = Elites.of(pool, Grid(bins=4, bounds=[(0, 1)], floor=-1))
     assert elites.figures() == {"elites": 3, "coverage": 0.75, "qd_score": 6 + 0 + 5}
-    assert repr(elites) == "<3 elites: coverage 75.0%, QD score 11 above -1>"
+    assert repr(elites) == "<3 elites: coverage 75.0%, QD score 11 from a floor of -1 (1 below it)>"
     assert [elite.born for elite in elites] == elites.table()["born"].tolist() == [2, 3, 4]
 
 

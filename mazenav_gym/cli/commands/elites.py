@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import statistics
 from pathlib import Path
+from typing import Any
 
 from search import Grid, RunDirectory, Search, SearchError, Study
 from search.display import Table
@@ -26,7 +27,7 @@ def main(arguments: argparse.Namespace) -> None:
         _of_run(arguments, given)
 
 
-def _of_run(arguments: argparse.Namespace, given: dict) -> None:
+def _of_run(arguments: argparse.Namespace, given: dict[str, Any]) -> None:
     """What is not given stays as in the run's own map."""
     run = RunDirectory(arguments.directory)
     elites = run.elites()
@@ -37,7 +38,7 @@ def _of_run(arguments: argparse.Namespace, given: dict) -> None:
         elites = run.map(Grid(**own | given))
     elif given:
         elites = dataclasses.replace(elites, floor=Grid(**given).floor)
-    print(f"{repr(elites).strip('<>')}.")
+    print(f"{elites}.")
     if arguments.retest is not None:
         search = Search(**run.search_arguments())
         print(f"{search.retest(elites, arguments.retest)}.")
