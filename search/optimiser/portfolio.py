@@ -20,9 +20,8 @@ from search.storage.checkpoint import Checkpoint
 from search.strategies.fitness import Fitness
 
 SHARED = ("facts", "evaluations", "best", "best_fitness", "descent")  # by the phases' states
-RECENT = 0.3  # the weight of a Gaussian's latest batch in its level
 MOST_FINDS = 16
-POLISHER: dict[str, Any] = {"population": 32, "step": 0.1, "decay": 0.0, "wages": 0.0}
+POLISHER: dict[str, Any] = {"population": 64, "step": 0.3, "rate": 1.3, "decay": 0, "widening": 1}
 POLISHER_WAIT = 1.5  # at which it takes newer finds, if there are any
 
 
@@ -143,7 +142,7 @@ class Portfolio(Optimiser):
         if name == CLIMB:
             return Fitness(), deepcopy(engine) if climbs else EvolutionStrategy()
         if name == POLISH:
-            return Success(), EvolutionStrategy(**POLISHER)
+            return Success(), EvolutionStrategy(**POLISHER, wages=0)
         assert self._choices is not None
         planner = Planner()
         planner.use(self._choices)
@@ -173,18 +172,16 @@ class Portfolio(Optimiser):
 
     def _keep_record(self, name: str, outcomes: Outcomes, steps: float, solved: np.ndarray) -> None:
         turns = self._turns.state
-        record, weights, level = turns.records[name], self._weights(), None
+        record, weights = turns.records[name], self._weights()
         record.clock += steps / weights.get(name, 1.0)
         for other in turns.records.keys() - weights.keys():  # no steps are owed for a pause
             turns.records[other].clock = max(turns.records[other].clock, record.clock)
-        if name == PLAN:
-            level = self.engine.proposer.level
-        elif name != EXPLORE:
-            mean = float(np.sort(outcomes.fitness)[len(outcomes) // 2 :].mean())
-            level = mean if record.level is None else record.level + RECENT * (mean - record.level)
+        if name in (CLIMB, POLISH):
+            record.note_batch(steps, outcomes.fitness, solved)
+        else:
+            record.note(steps, self.engine.proposer.level if name == PLAN else None)
         if name == CLIMB:
             turns.highest = max(turns.highest, float(outcomes.fitness.max()))
-        record.note(steps, level, name != PLAN and bool(np.ptp(outcomes.fitness) > 0))
 
     def _note_finds(self, genomes: Genomes, outcomes: Outcomes, apparent: np.ndarray) -> None:
         """Lucky successes; and where there is a climber, episodes that beat all of its own."""

@@ -3,10 +3,13 @@
 import math
 from collections.abc import Mapping
 
+import numpy as np
+
 from search.parts import State
 
 CLIMB, PLAN, EXPLORE, POLISH = "climb", "plan", "explore", "polish"
 GAIN = 0.03  # of all that a phase has gained, for a rise to count
+RECENT = 0.3  # the weight of a Gaussian's latest batch in its running means
 GRACE = 4  # batches after its first that a Gaussian gets to show a gain
 PATIENCE = 2  # a phase has stalled at so many times the steps of its last gain
 LEADER, LEAST = 4.0, 0.1  # weights: a leader's as it stalls, and the least of any phase
@@ -24,10 +27,13 @@ class Record(State):
     first: float = 0.0
     best: float = -math.inf
     """Its first level, and the last that was a gain."""
+    success: float = 0.0
+    best_success: float = 0.0
+    """Likewise, the share of its episodes that seem to solve the task."""
     gained_at: float = 0.0
-    """Its steps at that gain; 0 if all its scores have been equal."""
+    """Its steps at its last gain in either; 0 if all its scores have been equal."""
 
-    def note(self, steps: float, level: float | None, scores_differ: bool) -> None:
+    def note(self, steps: float, level: float | None, scores_differ: bool = False) -> None:
         self.steps += steps
         if level is None:
             return
@@ -38,6 +44,15 @@ class Record(State):
         if level - self.best > GAIN * (level - self.first) + 1e-9 * abs(level):
             self.best, self.gained_at = level, max(self.gained_at, self.steps)
         self.level = level
+
+    def note_batch(self, steps: float, fitness: np.ndarray, solved: np.ndarray) -> None:
+        """A Gaussian's. Its mean network does about as well as the better half of its samples."""
+        better = float(np.sort(fitness)[len(fitness) // 2 :].mean())
+        level = better if self.level is None else self.level + RECENT * (better - self.level)
+        self.note(steps, level, scores_differ=bool(np.ptp(fitness)))
+        self.success += RECENT * (float(solved.mean()) - self.success)
+        if self.success > self.best_success + GAIN:
+            self.best_success, self.gained_at = self.success, max(self.gained_at, self.steps)
 
     @property
     def wait(self) -> float:

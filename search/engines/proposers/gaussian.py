@@ -34,7 +34,7 @@ ROUNDING = 1e-9
 FEWEST_STEPS = 10_000  # in a window: while episodes are short, waiting is cheaper than growing
 
 # What a stall multiplies by.
-STEP_GAIN_IF_GROWN, BATCH_GAIN_IF_GROWN = 1.8, 1.1  # while the network grows
+BATCH_GAIN_IF_GROWN = 1.1  # while the network grows
 STEP_DECAY, BATCH_GAIN, PACE_DECAY = 0.93, 1.03, 0.93  # afterwards
 WINDOW_GAIN = 1.15  # later gains are smaller beside the noise
 WAGES_DECAY = 0.8  # so that in the end only fitness counts
@@ -95,6 +95,7 @@ class GaussianSettings(Part):
         window: the fewest batches over which progress is judged.
         hidden: with this many hidden nodes, the network is full-grown.
         most_repeats: in a noisy task, a batch plays up to this many times the `episodes`.
+        widening: what the step is multiplied by when the network grows.
     """
 
     _: KW_ONLY
@@ -106,6 +107,7 @@ class GaussianSettings(Part):
     window: Positive = 14
     hidden: Annotated[int, Meta(ge=0, le=1000)] = 10
     most_repeats: Annotated[int, Meta(ge=1, le=100)] = 8
+    widening: Annotated[float, Meta(ge=1, le=10)] = 1.8
 
 
 @settings
@@ -210,7 +212,7 @@ class Gaussian(GaussianSettings, Proposer):
             state.distribution = state.distribution.grown(kinds, self.shape, self.rng)
             state.pairs *= BATCH_GAIN_IF_GROWN
             state.plateau.window *= WINDOW_GAIN
-            self._widen(STEP_GAIN_IF_GROWN)
+            self._widen(self.widening)
         elif noisy:  # a narrow distribution would measure only noise, so it moves less far instead
             state.step *= STEP_DECAY
             state.pace *= PACE_DECAY
