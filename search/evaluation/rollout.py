@@ -145,7 +145,7 @@ def _load_bundle(
     return network, len(network.blended)
 
 
-@inlined
+@helper
 def _load_one(
     nodes: np.ndarray, links: np.ndarray, members: np.ndarray, inputs: int, feed_forward: bool
 ) -> tuple[tuple, int]:
