@@ -21,6 +21,7 @@ _TASKS: dict[str, tuple[str, dict[str, object]]] = {
     "HardMazeOpen-v0": ("MazeEnv", _built_in("hard-open")),
     "TwoPointMaze-v0": ("MazeEnv", _built_in("two-point")),
     "Maze-v0": ("MazeEnv", {}),
+    "RandomMaze-v0": ("RandomMazeEnv", {}),
     "LightEating-v0": ("LightEatingEnv", {"inner_walls": 0}),
     "LightEatingOneWall-v0": ("LightEatingEnv", {"inner_walls": 1}),
     "LightEatingTwoWalls-v0": ("LightEatingEnv", {"inner_walls": 2}),

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import overload, register_jitable
 
 State = MutableSequence[Any]
@@ -86,6 +87,59 @@ def _compile_union(table: Any, row: Any) -> Any:
     if isinstance(row, types.Number):
         return lambda table, row: table[int(row)]
     return lambda table, row: row.union(table)
+
+
+def largest(value: float) -> float:
+    """The largest that any robot has."""
+    return value
+
+
+@overload(largest, jit_options=OPTIONS, strict=False)
+def _compile_largest(value: Any) -> Any:
+    return largest if isinstance(value, types.Number) else lambda value: value.max()
+
+
+# For work that a robot seldom needs: go through the lanes that do, and use each one's own numbers.
+
+
+def differing(one: float, other: float) -> int:
+    """A bit for each lane in which two numbers differ. A lone robot is in lane 0."""
+    return int(one != other)
+
+
+@overload(differing, jit_options=OPTIONS, strict=False)
+def _compile_differing(one: Any, other: Any) -> Any:
+    return differing if isinstance(one, types.Number) else lambda one, other: one.differs(other)
+
+
+def lowest_lane(lanes: int) -> int:
+    return (lanes & -lanes).bit_length() - 1
+
+
+@overload(lowest_lane, jit_options=OPTIONS, strict=False)
+def _compile_lowest_lane(lanes: Any) -> Any:
+    return lambda lanes: trailing_zeros(lanes)
+
+
+def read(state: State, field: int, lane: int) -> float:
+    return state[field]
+
+
+@overload(read, jit_options=OPTIONS, strict=False)
+def _compile_read(state: Any, field: Any, lane: Any) -> Any:
+    return read if isinstance(state, types.Array) else lambda state, field, lane: state[field, lane]
+
+
+def write(state: State, field: int, lane: int, value: float) -> None:
+    state[field] = value
+
+
+@overload(write, jit_options=OPTIONS, strict=False)
+def _compile_write(state: Any, field: Any, lane: Any, value: Any) -> Any:
+    def in_lane(state: Any, field: int, lane: int, value: float) -> None:
+        state[field, lane] = value
+
+    return write if isinstance(state, types.Array) else in_lane
 
 
 @rule

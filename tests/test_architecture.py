@@ -13,7 +13,8 @@ import search
 # From the ground up. A module may use its own part and the floors beneath it.
 FLOORS = {
     "search": [
-        "errors interrupts display",
+        "errors display",
+        "interrupts",
         "files parts compiled robust",
         "films",
         "growing genomes observations",
@@ -23,7 +24,7 @@ FLOORS = {
         "optimiser environments",
         "evaluation",
         "runs",
-        "studies",
+        "studies coevolution",
         "figures",
     ],
     "mazenav_gym": ["files arithmetic", "mazes", "physics", "tasks", "drawing", "envs", "cli"],
@@ -72,7 +73,7 @@ def test_the_two_packages_meet_only_in_the_command_line_and_the_compile_cache():
         if module.startswith("search"):
             assert not any(n.startswith(("mazenav_gym", "pymunk", "pygame")) for n in names), module
         elif not module.startswith("mazenav_gym.cli"):
-            allowed = {"search.compiled.jit"} if module == "mazenav_gym.envs.vector" else set()
+            allowed = {"search.compiled.jit"} if module.startswith("mazenav_gym.envs.") else set()
             assert {name for name in names if name.startswith("search")} <= allowed, module
 
 

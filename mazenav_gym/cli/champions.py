@@ -1,8 +1,10 @@
 """The champions that a command names, and the environment in which they are to play."""
 
+import dataclasses
 import re
 from pathlib import Path
 
+import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
 import mazenav_gym
@@ -10,11 +12,12 @@ from mazenav_gym.cli import environments
 from mazenav_gym.cli.plan import Plan
 from search import Genome, RunDirectory, SearchError
 from search.environments.environment import FINGERPRINT, remake
-from search.environments.recipe import stored_spec
+from search.environments.recipe import make, stored_spec
 from search.runs.directory import CHAMPION
 from search.storage.catalogue import OWN_CODE
 
 BUNDLED = Path(mazenav_gym.__file__).with_name("champions")
+RANDOM = "RandomMaze-v0"
 UNWRAPPED = re.compile(r"a \w+ object|a vector environment of \d+")
 """How a stored environment is described if it was passed as an object, with no wrappers."""
 
@@ -43,7 +46,8 @@ def environment_for(champion: Genome, table: Plan) -> EnvSpec:
     """
     changes, own = dict(table), champion.environment
     name = changes.pop("id", None)
-    if own and "maze" in own.get("kwargs", ()) and environments.names_mazes(name):
+    in_mazes = own and ("maze" in own.get("kwargs", ()) or own.get("id") == RANDOM)
+    if in_mazes and environments.names_mazes(name):
         changes["maze"] = name
     elif name is not None:
         return environments.recipe(table)
@@ -56,9 +60,24 @@ def environment_for(champion: Genome, table: Plan) -> EnvSpec:
         )
     remake(own).close()  # which refuses one that is no longer the same task
     spec = stored_spec(own)
+    if "maze" in changes and spec.id == RANDOM:
+        return _to_explore(spec, changes)
     if "maze" in changes:
         changes = _maze_settings(spec) | changes
     return environments.changed(spec, changes)
+
+
+def _to_explore(spec: EnvSpec, changes: Plan) -> EnvSpec:
+    """`Maze-v0` with the robot of a `RandomMaze-v0`, and with time to try the wrong ways."""
+    robot = {key: value for key, value in spec.kwargs.items() if key not in ("size", "max_steps")}
+    plain = gymnasium.spec("Maze-v0")
+    spec = dataclasses.replace(plain, kwargs=robot, additional_wrappers=spec.additional_wrappers)
+    spec = environments.changed(spec, changes)
+    if "max_steps" in changes:
+        return spec
+    with make(spec) as env:
+        mazes = environments.as_list(env.get_wrapper_attr("maze"))
+    return environments.changed(spec, {"max_steps": max(maze.steps_to_explore for maze in mazes)})
 
 
 def _maze_settings(spec: EnvSpec) -> Plan:

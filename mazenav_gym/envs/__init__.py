@@ -2,5 +2,6 @@
 
 from mazenav_gym.envs.light_eating import LightEatingEnv
 from mazenav_gym.envs.maze import MazeEnv
+from mazenav_gym.envs.random_maze import RandomMazeEnv
 
-__all__ = ["LightEatingEnv", "MazeEnv"]
+__all__ = ["LightEatingEnv", "MazeEnv", "RandomMazeEnv"]

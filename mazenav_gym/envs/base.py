@@ -35,6 +35,7 @@ class RobotEnv(gymnasium.Env[np.ndarray, np.ndarray], ABC):
     metadata: dict[str, Any] = {"render_modes": ["human", "rgb_array"], "render_fps": 30}  # noqa: RUF012
     _unstated: ClassVar[dict[str, object]] = {"sensor_noise": 0, "motor_noise": 0}
     """Settings that `search_facts` leaves out while they have these values."""
+    _kernel_class: ClassVar[type[Kernel]] = Kernel
 
     def __init__(
         self,
@@ -75,7 +76,7 @@ class RobotEnv(gymnasium.Env[np.ndarray, np.ndarray], ABC):
         settings = self._settings()
         if settings != self._built_from:
             self.task = self._build(settings)
-            self.kernel = Kernel(self.task)
+            self.kernel = self._kernel_class(self.task)
             self.world = self.task.new_space()
             self.observation_space = Box(0, 1, (len(self.task.input_names),), np.float32)
             self.state = []  # an episode of the old task cannot go on in the new

@@ -24,7 +24,26 @@ MAX_MAZES = 10_000
 NO_HINTS = Hints.checked(None, None, None, None)
 
 
-class MazeEnv(RobotEnv):
+class MazeRobotEnv(RobotEnv):
+    """The settings of the maze robot, in whatever maze."""
+
+    drive: str
+    rangefinders: Sequence[float]
+    start_noise: float
+    _unstated: ClassVar = RobotEnv._unstated | {
+        "start_noise": 0,
+        "rangefinders": PAPERS_RANGEFINDERS,
+    }
+
+    def _settings(self) -> dict[str, Any]:
+        return super()._settings() | {
+            "drive": choice(self.drive, "drive", ("force", "velocity")),
+            "rangefinders": _angles(self.rangefinders),
+            "start_noise": deviation(self.start_noise, "start_noise", Navigation.reach.sight),
+        }
+
+
+class MazeEnv(MazeRobotEnv):
     """A disc of radius 8 must reach its goals among walls (Lehman and Stanley 2010).
 
     Action: (turn, propel) in [-1, 1].
@@ -68,10 +87,6 @@ class MazeEnv(RobotEnv):
     """
 
     search_facts = RobotEnv.search_facts  # a search trusts only a class that says so itself
-    _unstated: ClassVar = RobotEnv._unstated | {
-        "start_noise": 0,
-        "rangefinders": PAPERS_RANGEFINDERS,
-    }
 
     def __init__(
         self,
@@ -124,10 +139,7 @@ class MazeEnv(RobotEnv):
                 raise MazeError("a deadline needs a maze with two goals or more")
         return super()._settings() | {
             "maze": self.maze if isinstance(self.maze, Maze) else mazes,
-            "drive": choice(self.drive, "drive", ("force", "velocity")),
             "deadline": deadline,
-            "rangefinders": _angles(self.rangefinders),
-            "start_noise": deviation(self.start_noise, "start_noise", Navigation.reach.sight),
         }
 
     def _build(self, settings: dict[str, Any]) -> Navigation:

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from mazenav_gym.envs.base import RobotEnv
 from mazenav_gym.envs.light_eating import LightEatingEnv
 from mazenav_gym.envs.maze import MazeEnv
+from mazenav_gym.envs.random_maze import RandomMazeEnv
 from mazenav_gym.mazes.checks import MazeError, whole_number
 from mazenav_gym.tasks.task import Options
 from search.compiled.jit import compiled, inlined, specialised
@@ -144,6 +145,10 @@ class VectorRobotEnv(VectorEnv):
 
 class VectorMazeEnv(VectorRobotEnv):
     single_class = MazeEnv
+
+
+class VectorRandomMazeEnv(VectorRobotEnv):
+    single_class = RandomMazeEnv
 
 
 class VectorLightEatingEnv(VectorRobotEnv):

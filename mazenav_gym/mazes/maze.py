@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 from mazenav_gym.files import PathLike
@@ -81,7 +82,7 @@ class Maze:
         sizes = f"{len(self.walls):,} walls, {len(self.goals)} goal{'s' * (len(self.goals) > 1)}"
         return f"<Maze: {sizes}, start at {self.start}, {self.max_steps:,} steps>"
 
-    @property
+    @cached_property
     def viable_box(self) -> Box:
         """The `bounds`, or else the walls' bounding box."""
         if self.bounds:
@@ -90,13 +91,19 @@ class Maze:
             return -math.inf, -math.inf, math.inf, math.inf
         return _box_around(self._corners)
 
-    @property
+    @cached_property
     def extent(self) -> Box:
         """The box around the walls, the bounds, the goals and the robot at its start."""
         x, y = self.start
         body = [(x - ROBOT_RADIUS, y - ROBOT_RADIUS), (x + ROBOT_RADIUS, y + ROBOT_RADIUS)]
         bounds = [self.bounds[:2], self.bounds[2:]] if self.bounds else []
         return _box_around([*self._corners, *self.goals, *body, *bounds])
+
+    @property
+    def steps_to_explore(self) -> int:
+        """A step limit for a robot that does not know the way: along both sides of every wall."""
+        length = sum(math.dist(wall[:2], wall[2:]) for wall in self.walls)
+        return min(max(math.ceil(2 * length), self.max_steps), MAX_STEPS)
 
     @property
     def _corners(self) -> list[Point]:

@@ -8,6 +8,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import overload, overload_method
 
 from mazenav_gym.arithmetic import OPTIONS, floor, rule, union
+from mazenav_gym.physics.cells import Cells, hold_walls
 from mazenav_gym.physics.grid import FEW_WALLS, FIELDS, Few, Frame, Many
 
 # The room past the end of a state in lanes. `MOST` begins with the largest of each count.
@@ -38,6 +39,8 @@ def _room(world: Many) -> int:
 def _compile_around(world: Any, maze: Any, x: Any, y: Any, state: Any) -> Any:
     if world.instance_class is Few:
         return _shared_sets
+    if world.instance_class is Cells:
+        return _lists_from_bits
     return _own_list if isinstance(x, types.Number) else _held_lists
 
 
@@ -49,6 +52,11 @@ def _shared_sets(world: Few, maze: float, x: float, y: float, state: Any) -> Nea
 def _own_list(world: Many, maze: float, x: float, y: float, state: Any) -> Near:
     cell = world.cells[int(_cell(world.frame, maze, x, y))]
     return Near(world.walls, cell.first, cell.touchable, cell.visible, world.radius)
+
+
+def _lists_from_bits(world: Cells, maze: Any, x: Any, y: Any, state: Any) -> Near:
+    first, touchable, visible = hold_walls(world, x, y, state)
+    return Near(state, first, touchable, visible, world.radius)
 
 
 def _held_lists(world: Many, maze: Any, x: Any, y: Any, state: Any) -> Near:

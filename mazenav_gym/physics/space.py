@@ -105,6 +105,7 @@ class Space:
     def __init__(self, mazes: Sequence[Sequence[Wall]], reach: Reach) -> None:
         self.mazes, self.reach = mazes, reach
         self._visited: dict[float, Near] = {}
+        self._kept = len(mazes) if isinstance(mazes, list) else 1  # others may be without number
 
     def around(self, maze: float, x: float, y: float, state: object = None) -> Near:
         """What answers the queries that begin within a stride of a point.
@@ -112,6 +113,8 @@ class Space:
         Only a compiled world needs the robot's `state`, to keep notes past its end.
         """
         if maze not in self._visited:
+            if len(self._visited) == self._kept:
+                self._visited.clear()
             self._visited[maze] = Near(self.mazes[int(maze)], self.reach)
         near = self._visited[maze]
         near.visit(x, y)

@@ -3,12 +3,13 @@
 import cmath
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 
 from mazenav_gym.arithmetic import State, clamp
-from mazenav_gym.mazes.checks import ROBOT_RADIUS, Point, whole_number
+from mazenav_gym.mazes.checks import ROBOT_RADIUS, Box, Point, whole_number
 from mazenav_gym.mazes.maze import Maze
 from mazenav_gym.physics.grid import Reach
 from mazenav_gym.physics.space import Space
@@ -38,11 +39,24 @@ class Navigation(Task):
     output_names = "turn", "propel"
     good_fitness = None  # in a maze, being near the goal says little of how good a robot is
     input_scale = 1 / 3, 1 / 3  # the readings that matter are of walls a few radii away
-    reset_options = "maze", "start", "heading", "goals"
+    reset_options: Collection[str] = "maze", "start", "heading", "goals"
 
-    def __init__(
+    def __init__(self, maze: Maze | Sequence[Maze], **robot: Any) -> None:
+        self.mazes = [maze] if isinstance(maze, Maze) else maze
+        self.walls = [each.walls for each in self.mazes]
+        goals = len(self.mazes[0].goals)
+        self._equip(goals, {}, **robot)
+        self.info["behaviour"] = POSITION if goals == 1 else self.fields["trajectory"]
+        if not isinstance(maze, Maze):
+            self.info["maze"] = MAZE
+        lefts, tops, rights, bottoms = zip(*(each.extent for each in self.mazes), strict=True)
+        position_bounds = [(min(lefts), max(rights)), (min(tops), max(bottoms))]
+        self.behaviour_bounds = position_bounds * (1 if goals == 1 else robot["samples"])
+
+    def _equip(
         self,
-        maze: Maze | Sequence[Maze],
+        goals: int,
+        more_fields: dict[str, int],
         max_steps: int,
         samples: int,
         contact: str,
@@ -53,12 +67,8 @@ class Navigation(Task):
         motor_noise: float,
         start_noise: float,
     ) -> None:
-        self.mazes = [maze] if isinstance(maze, Maze) else maze
-        self.walls = [each.walls for each in self.mazes]
+        """Set up all that does not depend on the walls."""
         self.max_steps, self.rangefinders, self.start_noise = max_steps, rangefinders, start_noise
-        self._boxes = [each.viable_box for each in self.mazes]
-        self._extents = [each.extent for each in self.mazes]
-        goals = len(self.mazes[0].goals)
         self.fields = fields = robot.lay_out(
             speed=1,
             spin=1,
@@ -71,9 +81,10 @@ class Navigation(Task):
             goal_square=1,
             bounds=4,
             trajectory=2 * samples,
+            **more_fields,
         )
         self.rules = Rules(
-            at=Places(**robot.starts(fields)),
+            at=Places(*(fields[name].start for name in Places._fields)),
             sampling=robot.Sampling(fields["trajectory"].start, samples, max_steps),
             goal_count=goals,
             deadline=deadline or max_steps,
@@ -88,14 +99,8 @@ class Navigation(Task):
         self.info = COMMON_INFO | {
             "sampled_trajectory": fields["trajectory"],
             "closest_approach": fields["closest"],
-            "behaviour": POSITION if goals == 1 else fields["trajectory"],
         }
-        if not isinstance(maze, Maze):
-            self.info["maze"] = MAZE
         self.deterministic = len(self.mazes) == 1 and not sensor_noise + motor_noise + start_noise
-        lefts, tops, rights, bottoms = zip(*self._extents, strict=True)
-        position_bounds = [(min(lefts), max(rights)), (min(tops), max(bottoms))]
-        self.behaviour_bounds = position_bounds * (1 if goals == 1 else samples)
 
     def place(self, world: Space, rng: np.random.Generator, options: Options) -> State:
         changes = dict(options)
@@ -106,13 +111,29 @@ class Navigation(Task):
             maze = dataclasses.replace(maze, **changes)
             goals = self.rules.goal_count
             whole_number(len(maze.goals), "the number of goals", goals, goals)
-        start = self._scatter(world, rng, number, maze.start) if self.start_noise else maze.start
-        state, fields = self.new_state(start, math.radians(maze.heading)), self.fields
+        box = self.mazes[number].viable_box
+        return self._placed(
+            world, rng, number, maze.start, maze.heading, maze.goals, maze.goal_radius, box
+        )
+
+    def _placed(
+        self,
+        world: Space,
+        rng: np.random.Generator,
+        number: int,
+        start: Point,
+        heading: float,
+        goals: Sequence[Point],
+        goal_radius: float,
+        viable_box: Box,
+    ) -> State:
+        start = self._scatter(world, rng, number, start) if self.start_noise else start
+        state, fields = self.new_state(start, math.radians(heading)), self.fields
         state[MAZE] = float(number)
-        state[fields["closest_squares"]] = [math.inf] * len(maze.goals)
-        state[fields["goals"]] = [value for goal in maze.goals for value in goal]
-        state[fields["goal_square"]] = [maze.goal_radius * maze.goal_radius]
-        state[fields["bounds"]] = self._boxes[number]
+        state[fields["closest_squares"]] = [math.inf] * len(goals)
+        state[fields["goals"]] = [value for goal in goals for value in goal]
+        state[fields["goal_square"]] = [goal_radius * goal_radius]
+        state[fields["bounds"]] = viable_box
         return state
 
     def _scatter(self, world: Space, rng: np.random.Generator, maze: int, start: Point) -> Point:
@@ -137,7 +158,7 @@ class Navigation(Task):
             Spot(goal, maze.goal_radius, "goal", bool(flag))
             for goal, flag in zip(goals, flags, strict=True)
         ]
-        return Scenery(maze.walls, self._extents[number], False, maze.start, spots)
+        return Scenery(maze.walls, maze.extent, False, maze.start, spots)
 
     def senses(self, state: State) -> Senses:
         x, y, heading = state[X], state[Y], math.atan2(state[SIN], state[COS])

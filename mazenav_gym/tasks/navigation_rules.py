@@ -45,11 +45,19 @@ class Rules(NamedTuple):
     """(ahead, aside, length) for each rangefinder, or None for the papers' six."""
     sensor_noise: noise.Noise
     motor_noise: noise.Noise
+    exploring: Any = None
+    """What `random_rules` needs besides."""
 
 
 @rule
 def step(rules: Rules, world: Any, state: State, action: State, steps: int) -> None:
     near = world.around(state[MAZE], state[X], state[Y], state)
+    drive(rules, near, state, action)
+    sense(rules, near, state, steps)
+
+
+@rule
+def drive(rules: Rules, near: Any, state: State, action: State) -> None:
     turn, propel = noise.motors(rules.motor_noise, state, action)
     at = rules.at
     if rules.forces:
@@ -59,7 +67,6 @@ def step(rules: Rules, world: Any, state: State, action: State, steps: int) -> N
         spin, speed = TOP_SPIN * turn, TOP_SPEED / 2 * (propel + 1.0)
     state[at.spin], state[at.speed] = spin, speed
     robot.advance(near, state, speed, spin * RADIANS, rules.freezes)
-    sense(rules, near, state, steps)
 
 
 @rule

@@ -10,6 +10,7 @@ from mazenav_gym.arithmetic import State
 from mazenav_gym.mazes.checks import MazeError, Point, Wall
 from mazenav_gym.physics.grid import Reach
 from mazenav_gym.physics.space import Space
+from mazenav_gym.physics.walls import tabulate
 from mazenav_gym.tasks import noise
 from mazenav_gym.tasks.robot import COS, MAZE, POSITION, SIN, SUCCESS, VIABLE, X, Y, direction
 from mazenav_gym.tasks.sights import Scenery, Senses
@@ -86,8 +87,20 @@ class Task(ABC):
     def new_space(self) -> Space:
         return Space(self.walls, self.reach)
 
+    def compiled_world(self) -> Any:
+        """What compiled rules ask, as plain ones ask a `Space`."""
+        return tabulate(tuple(self.walls), self.reach)
+
     def start(self, world: Space, rng: np.random.Generator, options: Options | None) -> State:
         """The state after a reset."""
+        state = self.before_sensing(world, rng, options)
+        self.sense(self.rules, world.around(state[MAZE], state[X], state[Y]), state, 0)
+        self.describe(self.rules, state, 0)
+        return state
+
+    def before_sensing(
+        self, world: Space, rng: np.random.Generator, options: Options | None
+    ) -> State:
         for name in options or ():
             if name not in self.reset_options:
                 known = ", ".join(self.reset_options) or "none"
@@ -95,8 +108,6 @@ class Task(ABC):
         state = self.place(world, rng, options or {})
         if self.rules.sensor_noise is not None or self.rules.motor_noise is not None:
             noise.seed(state, rng)
-        self.sense(self.rules, world.around(state[MAZE], state[X], state[Y]), state, 0)
-        self.describe(self.rules, state, 0)
         return state
 
     def new_state(self, position: Point, heading: float) -> list[float]:

@@ -70,6 +70,10 @@ class Declared(TypedDict, total=False):
     """A typical input, and a typical change in one."""
     first_inputs: list[int]
     """The observation's indices that may do better without the others."""
+    deceptive: bool
+    """False if the reward was made to be climbed, so that exploring would only waste steps."""
+    episodes_per_failure: int
+    """A solver may fail once in so many episodes, rather than in 25."""
     good_fitness: float | None
     behaviour_bounds: list[tuple[float, float]]
     """(low, high) for each number of the behaviour."""

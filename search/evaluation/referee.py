@@ -177,23 +177,30 @@ class Referee:
 
     def _confirm(self, genome: Genomes, *stream: int) -> tuple[bool, np.ndarray]:
         """Whether it is a solver, and its fitness in the episodes that tell."""
-        evaluator, most = self.evaluator, CONFIRMING_STAGES[-1]
+        evaluator = self.evaluator
         if self.exact:
             rows = self._replay(genome)
             return bool(self._solved(rows).all()), rows.fitness
-        seeds = self._seeds(most, CONFIRM, *stream)
-        fewest = min(evaluator.environment.slot_count, most)  # fewer would cost as much
-        stages = [0, *(stage for stage in CONFIRMING_STAGES if stage >= fewest)]
         for backend in dict.fromkeys((evaluator.backend, evaluator.reference)):  # quicker first
-            evidence = []
+            strict = self._declared_strictness if backend is evaluator.backend else None
+            wanted = (*CONFIRMING_STAGES, strict, 4 * strict) if strict else CONFIRMING_STAGES
+            fewest = min(evaluator.environment.slot_count, wanted[-1])  # fewer would cost as much
+            stages = [0, *sorted({stage for stage in wanted if stage >= fewest})]
+            seeds, evidence = self._seeds(stages[-1], CONFIRM, *stream), []
             for played, count in itertools.pairwise(stages):
                 evidence.append(self._play(backend, genome, seeds[played:count]))
                 fitness = np.concatenate([rows.fitness for rows in evidence])
-                if not holds_up(evidence, evaluator.threshold):
+                if not holds_up(evidence, evaluator.threshold, strict or EPISODES_PER_FAILURE):
                     return False, fitness
                 if count >= FEWEST_IF_ALIKE and not self.state.noisy and _are_alike(evidence):
                     break
         return True, fitness
+
+    @property
+    def _declared_strictness(self) -> int | None:
+        """The environment's `episodes_per_failure`, which holds only for its own success."""
+        declared, own = self.evaluator.environment.declared, self.evaluator.measures.solved
+        return None if own else declared.get("episodes_per_failure")
 
     def _solved(self, rows: Episodes) -> np.ndarray:
         return rows.averaged(1, self.evaluator.threshold).solved
@@ -280,7 +287,8 @@ class Referee:
         count = max(self._affordable(ASSESSING_SHARE), fewest)
         rows = self._play(evaluator.backend, champion, seeds[:count])
         evaluator.backend.verify(champion, seeds[0])
-        if state.solved_at is None and holds_up([rows], evaluator.threshold):
+        may_solve = state.solved_at is None and not self._declared_strictness
+        if may_solve and holds_up([rows], evaluator.threshold):
             if count < most or evaluator.reference is not evaluator.backend:
                 rows = self._play(evaluator.reference, champion, seeds[:most])
             if holds_up([rows], evaluator.threshold):
@@ -328,11 +336,15 @@ class Referee:
         return self.evaluator.draw_seeds(np.random.default_rng([self.seed, *stream]), count)
 
 
-def holds_up(evidence: Sequence[Episodes], reward_threshold: float | None) -> bool:
+def holds_up(
+    evidence: Sequence[Episodes],
+    reward_threshold: float | None,
+    per_failure: int = EPISODES_PER_FAILURE,
+) -> bool:
     """Whether a genome can still be a solver after these episodes; after the last stage, is one."""
     success = np.concatenate([rows.success for rows in evidence])
     if reward_threshold is None or (success != UNSTATED).any():
-        return bool((success <= 0).sum() <= 1 + len(success) // EPISODES_PER_FAILURE)
+        return bool((success <= 0).sum() <= 1 + len(success) // per_failure)
     returns = np.concatenate([rows.returns for rows in evidence])
     # The benefit of the doubt goes to the genome at first, and against it at the end.
     doubt = CLEARLY * standard_error(returns) * (1 if len(returns) < CONFIRMING_STAGES[-1] else -1)

@@ -109,6 +109,9 @@ class Setup:
             return [EXPLORE, POLISH] if strategy.polish and has_species and not noiseless else []
         if noiseless and evaluator.measures.fitness is None and EXPLORE in strategy.phases:
             return []
+        leads_the_way = evaluator.environment.declared.get("deceptive") is False
+        if leads_the_way and evaluator.measures.fitness is None and CLIMB in strategy.phases:
+            return [CLIMB]
         phases = [name for name in (CLIMB, PLAN, EXPLORE) if name in strategy.phases]
         if PLAN in phases and evaluator.choices is None:
             phases.remove(PLAN)
