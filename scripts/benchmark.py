@@ -9,6 +9,7 @@ import argparse
 import platform
 
 from benchmarks import (
+    coevolution,
     compiled,
     diversity,
     environments,
@@ -39,6 +40,8 @@ SECTIONS = {
     "environments": environments.our_environments,
     "learning": learning.learning,
     "diversity": diversity.diversity,
+    "robot": coevolution.general_robot,
+    "coevolution": coevolution.coevolution,
     "foreign": foreign.foreign,
     "programs": programs.programs,
     "studies": programs.studies,

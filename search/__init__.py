@@ -3,6 +3,8 @@
 import importlib
 from types import ModuleType
 
+from search.coevolution.coevolution import Coevolution, Coevolved, Pair
+from search.coevolution.queues import MCC
 from search.engines import (
     ENGINES,
     EvolutionStrategy,
@@ -50,12 +52,15 @@ from search.studies.transfer import assess
 __version__ = "0.3.0"
 __all__ = [
     "ENGINES",
+    "MCC",
     "MCNS",
     "STRATEGIES",
     "Arm",
     "Auto",
     "Batch",
     "Blend",
+    "Coevolution",
+    "Coevolved",
     "CompiledEnv",
     "DominatedNovelty",
     "Elite",
@@ -83,6 +88,7 @@ __all__ = [
     "NoveltyBased",
     "Optimiser",
     "Outcomes",
+    "Pair",
     "Pool",
     "ProgressiveMCNS",
     "Proposer",

@@ -72,7 +72,19 @@ def build_parser() -> argparse.ArgumentParser:
     )
     run.add_argument("--watch", action="store_true", help="show the search in a window")
 
-    resume = command("resume", "continue a run from its checkpoint, or finish a study")
+    coevolve = command("coevolve", "evolve ever harder mazes together with robots that solve them")
+    _add_budget_options(coevolve, keep_going=False)
+    coevolve.add_argument("--seed", type=int, metavar="N", help="fixes the result")
+    coevolve.add_argument(
+        "--out", type=path, metavar="DIR", help="a new directory (default: one under runs/)"
+    )
+    _add_set_option(coevolve, "resource_limit=none, agents=100 or size=5", wrappers=False)
+
+    resume = command("resume", "continue a run or a coevolution, or finish a study")
+    for each in (coevolve, resume):
+        each.add_argument(
+            "--batches", type=count, metavar="N", help="a coevolution's budget (default: 2,000)"
+        )
     resume.add_argument("directory", type=path, metavar="DIR")
     _add_budget_options(resume)
     _add_study_options(resume, out=False)
@@ -257,14 +269,15 @@ def _add_scene_options(parser: argparse.ArgumentParser) -> None:
     _add_set_option(parser, "env.contact=slide")
 
 
-def _add_set_option(parser: argparse.ArgumentParser, examples: str) -> None:
-    parser.add_argument(
-        "--wrapper",
-        action="append",
-        dest="wrappers",
-        metavar="MODULE:NAME",
-        help="a Gymnasium wrapper, innermost first; with arguments, 'MODULE:NAME(key=value)'",
-    )
+def _add_set_option(parser: argparse.ArgumentParser, examples: str, wrappers: bool = True) -> None:
+    if wrappers:
+        parser.add_argument(
+            "--wrapper",
+            action="append",
+            dest="wrappers",
+            metavar="MODULE:NAME",
+            help="a Gymnasium wrapper, innermost first; with arguments, 'MODULE:NAME(key=value)'",
+        )
     parser.add_argument(
         "--set",
         action="append",

@@ -266,4 +266,5 @@ def _learning(wrapper: str) -> SearchError:
 
 
 def _is_unit_box(space: gymnasium.Space) -> bool:
-    return space == gymnasium.spaces.Box(-1, 1, space.shape or (1,), np.float32)
+    is_box = isinstance(space, gymnasium.spaces.Box) and space.shape and space.dtype == np.float32
+    return bool(is_box and (space.low == -1).all() and (space.high == 1).all())  # type: ignore[attr-defined]

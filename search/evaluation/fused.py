@@ -26,6 +26,9 @@ from search.genomes.batch import Genomes
 from search.genomes.network import express
 
 STEPS_WORTH_A_THREAD = 16_000
+STEPS_WORTH_PREPARING = (
+    10**6
+)  # before a memo and a specialised call, which a brief task never repays
 # A user's task is cross-checked for so many steps, and for a share of those that follow. Such a
 # step takes as long as some hundred compiled ones, and a reset as long as several such steps.
 FIRST_CHECKED, CHECKED_SHARE, RESET_COST = 2000, 1e-4, 8
@@ -60,7 +63,7 @@ class Fused(Backend):
         self._starts = functools.lru_cache(8)(
             lambda seeds: kernel.start([np.random.default_rng(seed) for seed in seeds])
         )
-        self._memo = Memo(self._starts((0,)).shape[1])
+        self._memo: Memo | None = None
         self._rollouts: dict[bool, Callable[..., int]] = {}
         self._threads: ThreadPoolExecutor | None = None
 
@@ -75,7 +78,10 @@ class Fused(Backend):
         moves = np.zeros((recorded, self.max_steps, self._plan.outputs + 1))
         if record:
             paths[:, 0] = states[:, self.kernel.observation]
-        keys = None if record else self._memo.recall(networks, states, steps)
+        if self._memo is None and self.steps_taken > STEPS_WORTH_PREPARING:
+            self._memo = Memo(starts.shape[1])
+        memo = None if record else self._memo
+        keys = memo.recall(networks, states, steps) if memo else None
         wiring = networks.nodes, networks.links, networks.starts, genomes.shape.feed_forward
         plain, others = queue(networks.starts, networks.plain, steps, len(seeds))
         plan = self._plan._replace(recording=True) if record else self._plan
@@ -85,8 +91,8 @@ class Fused(Backend):
                 # Compiled code knows no line numbers. Plain Python raises again, and does.
                 self.reference.run(genomes, seeds, record)
                 raise SearchError(f"only when compiled, the task raised {error!r}") from error
-        if keys is not None:
-            self._memo.remember(keys, states, steps)
+        if memo and keys is not None:
+            memo.remember(keys, states, steps)
         self.steps_taken += (taken := int(steps.sum()))
         self._to_check += CHECKED_SHARE * taken
         if self._to_check > 0:
@@ -112,9 +118,9 @@ class Fused(Backend):
     def _simulate(self, bundled: bool, jobs: np.ndarray, *batch: object) -> Exception | None:
         """Run these episodes of the batch. Returns whatever the task's code raised."""
         arguments = self.kernel.parameters, *batch, jobs, np.zeros(1, np.int64)
-        if bundled not in self._rollouts:
-            self._rollouts[bundled] = specialised(rollout_for(*self._code, bundled), *arguments)
-        rollout = self._rollouts[bundled]
+        rollout = self._rollouts.get(bundled) or rollout_for(*self._code, bundled)
+        if bundled not in self._rollouts and self.steps_taken > STEPS_WORTH_PREPARING:
+            self._rollouts[bundled] = rollout = specialised(rollout, *arguments)
         threads = min(self.workers, len(jobs) * self.max_steps // STEPS_WORTH_A_THREAD)
         others = []
         for _ in range(threads - 1):

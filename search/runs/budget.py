@@ -45,7 +45,8 @@ class Budget(msgspec.Struct, frozen=True):
     def share(self, spent: Spent) -> float:
         """How much of the nearest limit has been spent, from 0 to 1."""
         limits = self.evaluations, self.steps, self.seconds
-        return min(max(used / limit for used, limit in zip(spent, limits, strict=True) if limit), 1)
+        shares = (used / limit for used, limit in zip(spent, limits, strict=True) if limit)
+        return min(max(shares, default=0.0), 1)
 
     def allows(self, spent: Spent) -> bool:
         return (

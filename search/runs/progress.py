@@ -30,19 +30,28 @@ def reporting(progress: Progress, loop: Loop, budget: Budget) -> Iterator[Update
     """Yields what to call after each batch: it moves a bar, or calls the user's function."""
     if callable(progress):
         yield lambda: progress(loop.evaluations, loop.referee.state.fitness)
-    elif progress or (progress is None and in_notebook()):
-        pause = 0.1 if sys.stderr.isatty() else 30  # a log file needs few lines
-        style: dict[str, Any] = {"bar_format": BAR, "leave": False, "delay": 0.1, "miniters": 0}
-        begun = budget.share(loop.spent)
-        with progress_bar(True, total=1, initial=begun, mininterval=pause, **style) as bar:
-
-            def move() -> None:
-                bar.set_description_str(_status(loop), refresh=False)
-                bar.update(budget.share(loop.spent) - bar.n)
-
-            yield move
     else:
+        with share_bar(progress, lambda: budget.share(loop.spent), lambda: _status(loop)) as move:
+            yield move
+
+
+@contextlib.contextmanager
+def share_bar(
+    shown: bool | None, share: Callable[[], float], status: Callable[[], str]
+) -> Iterator[Update]:
+    """Yields what moves a bar to the `share` that is done. With None, only a notebook shows it."""
+    if not (shown or (shown is None and in_notebook())):
         yield lambda: None
+        return
+    pause = 0.1 if sys.stderr.isatty() else 30  # a log file needs few lines
+    style: dict[str, Any] = {"bar_format": BAR, "leave": False, "delay": 0.1, "miniters": 0}
+    with progress_bar(True, total=1, initial=share(), mininterval=pause, **style) as bar:
+
+        def move() -> None:
+            bar.set_description_str(status(), refresh=False)
+            bar.update(share() - bar.n)
+
+        yield move
 
 
 @contextlib.contextmanager

@@ -27,10 +27,32 @@ SAVE_SECONDS = 2.0
 SAVE_SHARE = 0.01
 
 
+def library_versions() -> dict[str, dict[str, str]]:
+    return {"versions": {name: version(name) for name in LIBRARIES}}
+
+
+class SaveTimer:
+    """Says when to save next."""
+
+    def __init__(self) -> None:
+        self._next_save = time.monotonic() + SAVE_SECONDS
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._next_save
+
+    @contextlib.contextmanager
+    def saving(self) -> Iterator[None]:
+        began = time.monotonic()
+        yield
+        now = time.monotonic()
+        self._next_save = now + max(SAVE_SECONDS, (now - began) / SAVE_SHARE)
+
+
 class RunWriter:
     def __init__(self, directory: RunDirectory) -> None:
         self.directory, self.path = directory, directory.path
-        self._next_save = 0.0
+        self._timer = SaveTimer()
         self._finished_at: int | None = None
         self._known_checkpoint: tuple[int, ...] | None = None
 
@@ -40,7 +62,7 @@ class RunWriter:
 
     @property
     def save_is_due(self) -> bool:
-        return time.monotonic() >= self._next_save
+        return self._timer.is_due
 
     def stored_search(self) -> dict[str, Any]:
         return self.directory.settings()["search"] if self.directory.has_run else {}
@@ -73,13 +95,12 @@ class RunWriter:
     ) -> Iterator[None]:
         """A run that fails before it has found anything leaves the directory free for another."""
         settings = self.stored_search() or settings
-        versions = {name: version(name) for name in LIBRARIES}
-        record = {"search": settings, **msgspec.structs.asdict(budget), "versions": versions}
+        record = {"search": settings, **msgspec.structs.asdict(budget), **library_versions()}
         seed_files = [self.path / files.SEED.format(number) for number in range(len(seeds))]
         for genome, path in zip(seeds, seed_files, strict=True):
             genome.save(path)
         write_json(self.path / files.SETTINGS, "run", files.FORMAT, record)
-        self._next_save = time.monotonic() + SAVE_SECONDS
+        self._timer = SaveTimer()
         try:
             yield
         except Exception:
@@ -92,10 +113,8 @@ class RunWriter:
         """Checkpoint a run in progress. If its state is torn, the last checkpoint stands."""
         if champion is None or loop.evaluations == self._finished_at:
             return
-        began = time.monotonic()
-        self._write(loop, champion, loop.state.history.columns)
-        now = time.monotonic()
-        self._next_save = now + max(SAVE_SECONDS, (now - began) / SAVE_SHARE)
+        with self._timer.saving():
+            self._write(loop, champion, loop.state.history.columns)
 
     def finish(self, loop: Loop, result: Result) -> None:
         for name in self._write(loop, result.champion, result.history):

@@ -77,7 +77,8 @@ def test_other_activations_run_compiled_too():
     assert_backends_agree("HardMaze-v0", result.pool.genomes)
 
 
-def test_an_outcome_does_not_depend_on_batch_mates_or_on_the_memo():
+def test_an_outcome_does_not_depend_on_batch_mates_or_on_the_memo(monkeypatch):
+    monkeypatch.setattr("search.evaluation.fused.STEPS_WORTH_PREPARING", -1)
     genomes = evolved("HardMaze-v0")
     backend = Evaluator(Environment("HardMaze-v0"), Measures(), None, "compiled", 1).backend
     together, simulated = backend.run(genomes, [0]).behaviour, backend.simulated_steps

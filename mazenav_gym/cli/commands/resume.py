@@ -4,10 +4,12 @@ import argparse
 from pathlib import Path
 
 from mazenav_gym.cli import assembly
+from mazenav_gym.cli.commands import coevolve
 from mazenav_gym.cli.hints import Hints
 from mazenav_gym.cli.plan import LIMITS, Plan, from_arguments
 from mazenav_gym.cli.reporting import run_and_report, run_study_and_report
 from search import Search, SearchError, resume_study
+from search.coevolution.directory import CoevolutionDirectory
 from search.interrupts import usual_workers
 from search.runs.directory import RunDirectory
 from search.studies.directory import STUDY, study_around
@@ -15,6 +17,11 @@ from search.studies.directory import STUDY, study_around
 
 def main(arguments: argparse.Namespace) -> int:
     plan, hints = from_arguments(arguments), Hints(Path(arguments.directory), arguments.imports)
+    if CoevolutionDirectory(hints.out).has_run:
+        coevolve.resume(arguments, hints)
+        return 0
+    if arguments.batches is not None:
+        raise SearchError(f"--batches is for coevolution, and {hints.out} holds none")
     if (hints.out / STUDY).exists():
         return _resume_study(plan, arguments.scheduler, hints)
     if "runs" in plan:

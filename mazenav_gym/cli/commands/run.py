@@ -23,7 +23,7 @@ def main(arguments: argparse.Namespace) -> None:
         raise SearchError(f"{key} is a setting of mazenav compare, not of a single run")
     env, arm = recipe(plan.get("env", {})), assembly.arm(plan)
     seed = plan.get("seed", secrets.randbelow(10**6))
-    out = Path(arguments.out or _new_directory(f"{env.id}-{assembly.strategy_name(plan)}-{seed}"))
+    out = Path(arguments.out or new_directory(f"{env.id}-{assembly.strategy_name(plan)}-{seed}"))
     hints, budget = Hints(out, arguments.imports), assembly.budget(plan)
     if RunDirectory(out).has_run or (out / STUDY).exists():
         raise SearchError(
@@ -43,7 +43,7 @@ def main(arguments: argparse.Namespace) -> None:
         watcher.linger(search.snapshot())
 
 
-def _new_directory(name: str) -> Path:
+def new_directory(name: str) -> Path:
     name = re.sub(r"[^\w-]+", "_", name)
     paths = (Path("runs", name if n == 1 else f"{name}-{n}") for n in itertools.count(1))
     return next(path for path in paths if not path.exists())

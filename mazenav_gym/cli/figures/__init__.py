@@ -9,8 +9,10 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from mazenav_gym.cli.figures.coevolution import gallery, growth
 from mazenav_gym.cli.figures.ends import end_points, spread
 from mazenav_gym.cli.figures.runs import behaviours, champion_path, elites, lineage, network
+from search.coevolution.directory import CoevolutionDirectory
 from search.errors import SearchError, check_choice
 from search.figures import final_fitness, history, learning, save, success, sweep
 from search.figures.studies import load_study
@@ -25,6 +27,8 @@ __all__ = [
     "elites",
     "end_points",
     "final_fitness",
+    "gallery",
+    "growth",
     "history",
     "learning",
     "lineage",
@@ -62,6 +66,8 @@ def drawn(
 ) -> Iterator[tuple[str, Figure]]:
     """Each figure that applies to a directory, or `only` those named, with its name."""
     table = _of_study if Path(directory, STUDY).exists() else _of_run
+    if CoevolutionDirectory(directory).has_run:
+        table = _of_coevolution
     draws = table(directory, size, against)
     for name in only:
         check_choice("figure", name, draws)
@@ -80,6 +86,7 @@ NEEDS = {
     "elites": "a run with --engine map-elites",
     "lineage": "a finished run with --record that measured behaviours",
     "champion_path": "a maze or a light room, with any wrappers at hand (--import MODULE)",
+    "gallery": "a coevolution of mazes",
 }
 
 
@@ -102,3 +109,10 @@ def _of_run(directory: PathLike, size: Size, against: str | None) -> dict[str, D
     plain = (end_points, behaviours, elites, lineage, champion_path, network)
     draws: dict[str, Draw] = {draw.__name__: partial(draw, directory, size) for draw in plain}
     return {"history": partial(history, directory, size, against), **draws}
+
+
+def _of_coevolution(directory: PathLike, size: Size, against: str | None) -> dict[str, Draw]:
+    return {
+        "growth": partial(growth, directory, size, against),
+        "gallery": partial(gallery, directory, size),
+    }

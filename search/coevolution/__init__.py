@@ -1,0 +1,1 @@
+"""Minimal criterion coevolution of tasks and the agents that solve them."""
