@@ -78,7 +78,8 @@ def linear_policies(env: gym.Env) -> tuple[int, Evaluate]:
 
     def play(weights: np.ndarray) -> Outcomes:
         tables = np.tile(Genomes.sorting([genes], shape).genes, (len(weights), 1))
-        tables["value"][:, tables[0]["source"] != ACTIVATION] = weights / reach
+        links = weights.reshape(-1, outputs, inputs)[..., ::-1]  # genes list the last input first
+        tables["value"][:, tables[0]["source"] != ACTIVATION] = links.reshape(weights.shape) / reach
         played = evaluator.backend.run_whole(Genomes.of(list(tables), shape), [0])
         return played.fitness.copy(), played.behaviour.copy()
 

@@ -18,6 +18,7 @@ COLUMNS = (
     *("born", "parents", "plays", "new", "score"),
 )
 SCRAMBLER = 0x2545F4914F6CDD1D  # a large odd number
+MOST_ROWS = 1.8  # of the log for each member, so that it is cleared before its arrays double
 LEAST_WASTE = 4096  # former members, before it pays to clear them away
 
 
@@ -94,7 +95,7 @@ class Archive(State, dict=True):
         genes = extend("genes", log.genomes.genes, genomes.genes)
         genomes = Genomes(genes, spans, genomes.shape, columns["born"])
         self.log = replace(members, **columns, info=info, genomes=genomes)
-        if len(self.log) > 2 * self._size + LEAST_WASTE:
+        if len(self.log) > MOST_ROWS * self._size + LEAST_WASTE:
             self._clear_away_former_members(self.log)
 
     def _index(self) -> None:
@@ -102,10 +103,10 @@ class Archive(State, dict=True):
         _look_up(self._hashed, self.cells, 0, self.cells[: self.count], True)
 
     def _extended(self, name: str, column: np.ndarray, more: np.ndarray) -> np.ndarray:
-        if name not in self._columns or column.dtype != more.dtype:
-            self._columns[name] = Growing(np.concatenate((column, more)))
-        else:
-            self._columns[name].add(more)
+        kind = column.dtype if column.dtype == more.dtype else np.result_type(column, more)
+        if name not in self._columns or column.dtype != kind:
+            self._columns[name] = Growing(column.astype(kind, copy=False))
+        self._columns[name].add(more.astype(kind, copy=False))
         return self._columns[name].rows
 
     def _clear_away_former_members(self, log: Pool) -> None:
