@@ -117,6 +117,8 @@ class Optimiser:
         self.seed = draw_seed() if seed is None else check_count("seed", seed, 0)
         parts = check_strategy(strategy), check_engine(SteadyState() if engine is None else engine)
         self.strategy, self.engine = deepcopy(parts) if copy else parts
+        self.main_engine = self.engine
+        """The same, even while a subclass has another at work."""
         self.settings = catalogue.describe({"strategy": self.strategy, "engine": self.engine})
         self.state = state = OptimiserState(
             rng=np.random.default_rng(0),
@@ -238,6 +240,10 @@ class Optimiser:
     def individuals(self) -> Columns | None:
         """With `record`: the columns born, parent, mate, fitness, behaviour and viable."""
         return self.state.individuals()
+
+    @property
+    def engine_name(self) -> str:
+        return self.settings["engine"].get("name", type(self.main_engine).__name__)
 
     def report(self) -> dict[str, Any]:
         """The strategy's and the engine's current figures."""

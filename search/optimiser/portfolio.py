@@ -1,7 +1,6 @@
 """An optimiser whose batches come in turn from several strategies and engines: its phases."""
 
 from collections.abc import Sequence
-from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +20,7 @@ from search.strategies.fitness import Fitness
 
 SHARED = ("facts", "evaluations", "best", "best_fitness", "descent")  # by the phases' states
 MOST_FINDS = 16
+PLANNERS_START = 10_000  # steps ahead of the others, if observations are whole numbers
 POLISHER: dict[str, Any] = {"population": 64, "step": 0.3, "rate": 1.3, "decay": 0, "widening": 1}
 POLISHER_WAIT = 1.5  # at which it takes newer finds, if there are any
 
@@ -91,6 +91,7 @@ class Portfolio(Optimiser):
         seen = options.get("observations")
         plans_first = PLAN in phases and seen and are_whole(np.concatenate(seen))
         first = PLAN if plans_first else next(iter(phases))
+        records[first].clock = -PLANNERS_START if plans_first else 0
         self._turns = Turns(TurnsState(first, records, states))
         self._take_up(first)
         del states[first]
@@ -118,6 +119,13 @@ class Portfolio(Optimiser):
             guess = guess.named(np.array([self.evaluations]))
         return guess if guess is None or scaling is None else scaling.folded(guess)
 
+    @property
+    def engine_name(self) -> str:
+        lead = schedule.leader(self._turns.state.records)
+        if CLIMB not in self._phases or lead is None:
+            return super().engine_name
+        return "planner" if lead == PLAN else "evolution-strategy"
+
     def report(self) -> dict[str, Any]:
         return {**super().report(), "phase": self._turns.state.active}
 
@@ -140,7 +148,7 @@ class Portfolio(Optimiser):
         if name == EXPLORE:
             return strategy, SteadyState() if climbs else engine
         if name == CLIMB:
-            return Fitness(), deepcopy(engine) if climbs else EvolutionStrategy()
+            return Fitness(), engine if climbs else EvolutionStrategy()
         if name == POLISH:
             return Success(), EvolutionStrategy(**POLISHER, wages=0)
         assert self._choices is not None

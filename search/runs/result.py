@@ -100,7 +100,8 @@ class Result:
         fitness_error: the standard error of `fitness`; 0 in a deterministic task.
         success_rate: the share of those episodes that the champion solved.
         backend: "compiled", "gymnasium" or "vector".
-        engine: the name of the engine that was given or picked.
+        engine: the name of the engine that was given or picked; under `Auto`, of the one that
+            leads.
         seed: the one that was given or drawn.
         seconds: how long the search has run.
         details: the strategy's and engine's last reports, and the means of the champion's `info`.
@@ -232,7 +233,7 @@ def conclusion(loop: Loop, setup: Setup, notes: dict[str, Any]) -> Result:
         fitness_error=assessment.error,
         success_rate=assessment.success_rate,
         backend=loop.evaluator.backend.name,
-        engine=optimiser.settings["engine"].get("name", type(optimiser.engine).__name__),
+        engine=optimiser.engine_name,
         seed=setup.seed,
         seconds=loop.state.seconds,
         details=catalogue.describe(details | notes),

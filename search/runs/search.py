@@ -115,7 +115,7 @@ class Search:
     @property
     def engine(self) -> Engine:
         """The search's own copy of the engine that was given or picked."""
-        return self._loop.optimiser.engine
+        return self._loop.optimiser.main_engine
 
     @property
     def champion(self) -> Genome | None:

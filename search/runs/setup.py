@@ -103,6 +103,8 @@ class Setup:
         strategy, evaluator = self.strategy, self.evaluator
         if not isinstance(strategy, NoveltyBased) or getattr(strategy, "climbs", False):
             return []
+        if engine.rule.needs_behaviour:  # a map is filled by one engine
+            return []
         noiseless = evaluator.environment.deterministic
         has_species = isinstance(engine.rule, Species)
         if not isinstance(strategy, Auto):

@@ -13,7 +13,6 @@ from search.engines.engine import (
     Proposer,
     Survival,
     check_first_population,
-    check_recurrent,
 )
 from search.engines.proposers.distribution import Distribution
 from search.genomes.batch import Genomes
@@ -29,6 +28,7 @@ FIRST_NODES, LATER_NODES = [TANH] * 2, [ABS] * 4  # what each growth adds
 LARGEST_STEP, CONVERGED = 2.0, 1e-3  # the latter as a share of the first step
 STEP_GAIN_IF_FLAT = 1.2
 BLANKS_PER_REPEAT = 3
+COLLAPSE = 0.5
 GREED = 1.5
 ROUNDING = 1e-9
 FEWEST_STEPS = 10_000  # in a window: while episodes are short, waiting is cheaper than growing
@@ -45,21 +45,31 @@ class Plateau(State):
 
     window: float
     best: float = -math.inf
+    first: float | None = None
+    latest: float = -math.inf
+    """The scores of the first batch, and of the last whole window."""
     total: float = 0.0
     batches: int = 0
     steps: float = 0.0
 
     def stalled(self, score: float, steps: float) -> bool:
         """Take note of a batch's mean score and its steps, which are 0 if there are no episodes."""
+        self.first = score if self.first is None else self.first
         self.total += score
         self.batches += 1
         self.steps += steps
         if self.batches < self.window or 0 < self.steps < FEWEST_STEPS:
             return False
-        mean, before = self.total / self.batches, self.best
-        self.best = max(mean, before)
+        self.latest, before = self.total / self.batches, self.best
+        self.best = max(self.latest, before)
         self.total, self.batches, self.steps = 0.0, 0, 0.0
-        return mean <= before
+        return self.latest <= before
+
+    @property
+    def has_collapsed(self) -> bool:
+        """Whether the last window has lost much of all that had been gained."""
+        gained = 0 if self.first is None else self.best - self.first
+        return 0 < COLLAPSE * gained < self.best - self.latest
 
 
 class GaussianState(State):
@@ -79,6 +89,12 @@ class GaussianState(State):
     parents: tuple[int, int] = (0, 0)
     """The `born` of the last batch's best two."""
     follows_fitness: bool = False
+    feed_forward: bool = False
+    """Whether its seeds were."""
+    fallback: tuple[Distribution, float] | None = None
+    """The distribution and the step before the last widening."""
+    widens: bool = True
+    """False once a widening has had to be taken back."""
 
 
 @settings
@@ -128,9 +144,9 @@ class Gaussian(GaussianSettings, Proposer):
         return max(round(size), LEAST_TURNOVER)
 
     def restart(self, order: Restart) -> None:
-        check_recurrent(order.genomes)
         self._begin(self._first_pairs)
         self.state.seeds = order.genomes
+        self.state.feed_forward = order.genomes is not None and order.genomes.shape.feed_forward
 
     def propose(self, pool: Pool | None, rule: Survival) -> Batch:
         state = self.state
@@ -139,7 +155,7 @@ class Gaussian(GaussianSettings, Proposer):
         directions = state.distribution.directions(self._pairs(pool), self.rng)
         deviation = state.step / math.sqrt(self.shape.inputs + 1)
         state.offsets = deviation * np.concatenate((directions, -directions))
-        genomes = state.distribution.networks(state.offsets, self.shape)
+        genomes = state.distribution.networks(state.offsets, self._shape)
         return Batch(genomes, np.tile(state.parents, (len(genomes), 1)), self.repeats)
 
     def learn(self, pool: Pool, verdict: Verdict) -> None:
@@ -173,7 +189,7 @@ class Gaussian(GaussianSettings, Proposer):
         state = self.state
         if not state.follows_fitness:
             return None
-        mean = Genomes.of([state.distribution.genes], self.shape)
+        mean = Genomes.of([state.distribution.genes], self._shape)
         return mean.named(np.array(state.parents[:1]))
 
     @property
@@ -184,6 +200,10 @@ class Gaussian(GaussianSettings, Proposer):
 
     def report(self) -> dict[str, float]:
         return {"step": self.state.step, "stalls": self.state.stalls}
+
+    @property
+    def _shape(self) -> Shape:
+        return self.shape._replace(feed_forward=self.state.feed_forward)
 
     def _begin(self, pairs: float) -> None:
         distribution, plateau = Distribution.minimal(self.shape), Plateau(self.window)
@@ -206,13 +226,18 @@ class Gaussian(GaussianSettings, Proposer):
     def _change_course(self, noisy: bool) -> None:
         state = self.state
         state.stalls += 1
+        if state.fallback and state.plateau.has_collapsed:
+            (state.distribution, state.step), state.widens = state.fallback, False
+        state.fallback = None
         hidden = state.distribution.hidden(self.shape)
         if hidden < self.hidden:
             kinds = (LATER_NODES if hidden else FIRST_NODES)[: self.hidden - hidden]
             state.distribution = state.distribution.grown(kinds, self.shape, self.rng)
             state.pairs *= BATCH_GAIN_IF_GROWN
             state.plateau.window *= WINDOW_GAIN
-            self._widen(self.widening)
+            if state.widens:
+                state.fallback = state.distribution, state.step
+                self._widen(self.widening)
         elif noisy:  # a narrow distribution would measure only noise, so it moves less far instead
             state.step *= STEP_DECAY
             state.pace *= PACE_DECAY

@@ -76,6 +76,8 @@ class Planner(Proposer):
         return batch
 
     def observe(self, trajectories: Sequence[Trajectory]) -> None:
+        if self.is_full:
+            return
         state, known = self.state, self._choices.actions
         for observations, actions, rewards, terminated in map(
             msgspec.structs.astuple, trajectories
