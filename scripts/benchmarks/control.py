@@ -11,7 +11,7 @@ from gymnasium.spaces import Box
 from gymnasium.wrappers import TransformObservation
 
 from benchmarks.peers import Guesses, ars, cma_es, play
-from search import Fitness, Search
+from search import Search
 
 FIRST_TEST, GROWTH = 1000, 1.25  # in steps
 TEST_SEEDS = range(10**6, 10**6 + 20)
@@ -54,7 +54,7 @@ TASKS = STANDARD | {
 
 def ours(env: gym.Env, seed: int) -> Guesses:
     """The defaults, without confirming solvers, since the peers confirm none."""
-    search = Search(env, Fitness(), solved=lambda _: False, seed=seed)
+    search = Search(env, solved=lambda _: False, seed=seed)
     for snapshot in search.steps(10**9):
         yield snapshot.champion.policy
 

@@ -224,4 +224,6 @@ def check_first_population(shape: Shape, population: int) -> None:
 
 def check_recurrent(seeds: Genomes | None) -> None:
     if seeds is not None and seeds.shape.feed_forward:
-        raise SearchError("a feed-forward genome can seed only the neat-python engine and a Gaussian")
+        raise SearchError(
+            "a feed-forward genome can seed only the neat-python engine and a Gaussian"
+        )

@@ -184,12 +184,14 @@ class Portfolio(Optimiser):
         record.clock += steps / weights.get(name, 1.0)
         for other in turns.records.keys() - weights.keys():  # no steps are owed for a pause
             turns.records[other].clock = max(turns.records[other].clock, record.clock)
-        if name in (CLIMB, POLISH):
+        if name == CLIMB:
+            turns.highest = max(turns.highest, float(outcomes.fitness.max()))
+        if name == CLIMB and not self.state.facts.noisy:  # its best episode is then its level
+            record.note(steps, turns.highest, scores_differ=bool(np.ptp(outcomes.fitness)))
+        elif name in (CLIMB, POLISH):
             record.note_batch(steps, outcomes.fitness, solved)
         else:
             record.note(steps, self.engine.proposer.level if name == PLAN else None)
-        if name == CLIMB:
-            turns.highest = max(turns.highest, float(outcomes.fitness.max()))
 
     def _note_finds(self, genomes: Genomes, outcomes: Outcomes, apparent: np.ndarray) -> None:
         """Lucky successes; and where there is a climber, episodes that beat all of its own."""

@@ -12,8 +12,8 @@ GAIN = 0.03  # of all that a phase has gained, for a rise to count
 RECENT = 0.3  # the weight of a Gaussian's latest batch in its running means
 GRACE = 4  # batches after its first that a Gaussian gets to show a gain
 PATIENCE = 2  # a phase has stalled at so many times the steps of its last gain
-LEADER, LEAST = 4.0, 0.1  # weights: a leader's as it stalls, and the least of any phase
-FLAT = {CLIMB: 1.0, PLAN: 1.0, EXPLORE: 1.0, POLISH: 1.0}  # weights while no score has differed
+LEADER, LEAST = 4.0, 0.05  # weights: a leader's as it stalls, and the least of any phase
+PLANNERS_TRIAL = 40_000  # steps, after which it must lead or fade, unless all is flat
 
 
 class Record(State):
@@ -75,9 +75,11 @@ def weights(records: Mapping[str, Record], lead: str | None) -> dict[str, float]
     gaining = {name for name, record in records.items() if record.wait < 1}
     if lead in gaining:
         return {name: 1.0 for name in records if name in gaining and name in (lead, CLIMB)}
-    shares = {}
+    has_slope = any(record.gained_at for record in records.values())
+    shares = dict.fromkeys(records, 1.0)
     for name, record in records.items():
-        most = LEADER if name == lead else 1.0
-        fading = max(most / max(record.wait, 1) ** 3, LEAST)
-        shares[name] = fading if record.gained_at and name != EXPLORE else FLAT[name]
-    return shares
+        if name == PLAN != lead and has_slope:
+            shares[name] = min(PLANNERS_TRIAL / max(record.steps, 1), 1) ** 2
+        elif record.gained_at:
+            shares[name] = (LEADER if name == lead else 1) / max(record.wait, 1) ** 3
+    return {name: max(share, LEAST) for name, share in shares.items()}
