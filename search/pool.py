@@ -11,6 +11,9 @@ from search.genomes.batch import Genomes
 from search.genomes.genes import Shape
 from search.parts import State
 
+UNCONFIRMED = "unconfirmed"
+"""A key of `Outcomes.info`, if a batch has any: who seemed to solve the task, but is no solver."""
+
 
 class Facts(State):
     """What is known about the task. Any of it may be unknown."""

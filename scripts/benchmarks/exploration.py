@@ -21,7 +21,7 @@ import numpy as np
 
 from benchmarks import stored
 from benchmarks.blind_maze import BlindMaze
-from benchmarks.yardstick import Rows
+from benchmarks.yardstick import Rows, time_ratio
 from search import Auto, Fitness, Novelty, Search
 from search.engines.proposers import planner
 from search.optimiser import optimiser
@@ -150,6 +150,8 @@ def exploration(options: argparse.Namespace) -> Rows:
     mean = statistics.geometric_mean(ratios) if all(ratios) else 0
     yield "the best peer's steps over ours, geometric mean", f"{mean:.1f}"
     yield from _rows(SOLVERS, seeds)
+    slowdown = time_ratio(lambda: _search_maze("observations"), lambda: _search_maze(None))
+    yield "speed on observations, as a share of that on a behaviour", f"{1 / slowdown:.2f}"
 
 
 def ablation(options: argparse.Namespace) -> Rows:
@@ -167,6 +169,11 @@ def _rows(pairs: list[tuple[str, str]], seeds: int) -> Rows:
     for task, learner in pairs:
         unit = "steps" if task in TASKS else "evaluations"
         yield f"{task}: {learner}", stored.summary(costs(task, learner, seeds), unit)
+
+
+def _search_maze(behaviour: str | None) -> None:
+    search = Search("mazenav_gym:HardMaze-v0", Novelty(), behaviour=behaviour, seed=0)
+    search.run(20_000, stop_when_solved=False)
 
 
 def _peers_median(task: str, peer: str, seeds: int) -> float:

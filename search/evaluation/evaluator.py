@@ -73,6 +73,7 @@ class Evaluator:
         self.episodes = check_count("episodes", episodes, 1, MAX_EPISODES)
         self.environment, self.measures = environment, measures
         self.policies = environment.policies
+        self._observes_box = isinstance(self.policies.observations, spaces.Box)
         self.threshold = environment.threshold.value if environment.threshold else None
         self.reference: Backend = Stepped(environment, measures)
         self.backend: Backend = self.reference
@@ -153,12 +154,14 @@ class Evaluator:
     def trajectory(self, rows: Episodes, row: int) -> Trajectory:
         """A recorded episode as plain numbers."""
         path, actions, rewards, terminated = rows.recording(row)
-        if not isinstance(self.policies.observations, spaces.Box):
-            path = [self.policies.flatten(observation) for observation in path]
-        path = np.asarray(path).reshape(len(path), -1)
-        if not all(map(math.isfinite, path[-1].tolist())):  # no network reads it, so it may be NaN
+        if not self._observes_box:
+            path = np.array([self.policies.flatten(observation) for observation in path])
+        elif type(path) is not np.ndarray or path.ndim != 2:
+            path = np.reshape(path, (len(path), -1))
+        if not math.isfinite(sum(path[-1].tolist())):  # no network reads it, so it may be NaN
             path = np.vstack((path[:-1], path[-2]))
-        return Trajectory(path, actions.reshape(len(actions), -1), rewards, terminated)
+        actions = actions if actions.ndim == 2 else actions.reshape(len(actions), -1)
+        return Trajectory(path, actions, rewards, terminated)
 
     @property
     def choices(self) -> Choices | None:

@@ -153,7 +153,6 @@ class Optimiser:
         *,
         observations: Sequence[ArrayLike | Trajectory] = (),
         facts: Facts | None = None,
-        apparent: np.ndarray | None = None,
     ) -> None:
         """Give a row for each genome of the batch.
 
@@ -164,7 +163,6 @@ class Optimiser:
             observations: the inputs of the episodes that `batch.recorded` asks for, or their whole
                 trajectories.
             facts: what is known about the task, if that has changed.
-            apparent: who seemed to solve the task, whether or not that was confirmed.
         """
         state, batch = self.state, self.state.asked
         if batch is None:

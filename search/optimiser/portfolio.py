@@ -14,7 +14,7 @@ from search.optimiser import schedule
 from search.optimiser.optimiser import Optimiser, OptimiserState
 from search.optimiser.schedule import CLIMB, EXPLORE, PLAN, POLISH, Record
 from search.parts import State, Stateless, settings
-from search.pool import Batch, Choices, Outcomes, Pool, Restart, Strategy, Verdict
+from search.pool import UNCONFIRMED, Batch, Choices, Outcomes, Pool, Restart, Strategy, Verdict
 from search.storage.checkpoint import Checkpoint
 from search.strategies.fitness import Fitness
 
@@ -31,7 +31,7 @@ class Success(Stateless):
 
     def judge(self, pool: Pool) -> Verdict:
         rank = np.sort(pool.fitness).searchsorted(pool.fitness) / len(pool)
-        return Verdict(np.where(pool.solved, 1, rank**6 / 2), follows_fitness=True)
+        return Verdict(np.where(_seem_solved(pool), 1, rank**6 / 2), follows_fitness=True)
 
 
 class Phase(NamedTuple):
@@ -74,7 +74,9 @@ class Portfolio(Optimiser):
         self, *arguments: Any, phases: Sequence[str], choices: Choices | None, **options: Any
     ) -> None:
         inputs, outputs, strategy, engine, seed = arguments
-        founders, self._choices = options.pop("start_from"), choices
+        founders, self._planner = options.pop("start_from"), Planner()
+        if choices is not None:
+            self._planner.use(choices)
         super().__init__(*arguments, **options)
         self._phases: dict[str, Phase] = {}
         states = {}
@@ -96,16 +98,15 @@ class Portfolio(Optimiser):
         self._take_up(first)
         del states[first]
 
-    def tell(self, fitness: Any, *columns: Any, apparent: Any = None, **options: Any) -> None:
-        """As an optimiser's, given whole `Outcomes`, trajectories and `apparent`."""
+    def tell(self, fitness: Any, *columns: Any, **options: Any) -> None:
+        """As an optimiser's, given whole `Outcomes` and whole trajectories."""
         outcomes, batch, name = fitness, self.batch, self._turns.state.active
         if name == PLAN:
-            self.engine.proposer.observe(options["observations"])
-        told = replace(outcomes, solved=apparent) if name == POLISH else outcomes
-        super().tell(told, *columns, **options)
-        self._keep_record(name, outcomes, float(outcomes.steps.sum()) * batch.repeats, apparent)
+            self._planner.observe(options["observations"])
+        super().tell(outcomes, *columns, **options)
+        self._keep_record(name, outcomes, float(outcomes.steps.sum()) * batch.repeats)
         if name == EXPLORE and POLISH in self._phases and self.state.facts.noisy:
-            self._note_finds(batch.genomes, outcomes, apparent)
+            self._note_finds(batch.genomes, outcomes)
 
     @property
     def guess(self) -> Genomes | None:
@@ -151,10 +152,7 @@ class Portfolio(Optimiser):
             return Fitness(), engine if climbs else EvolutionStrategy()
         if name == POLISH:
             return Success(), EvolutionStrategy(**POLISHER, wages=0)
-        assert self._choices is not None
-        planner = Planner()
-        planner.use(self._choices)
-        return Fitness(), Engine(planner, Latest(), scale_inputs=False)
+        return Fitness(), Engine(self._planner, Latest(), scale_inputs=False)
 
     def _propose(self) -> Batch:
         if self.evaluations:
@@ -166,7 +164,7 @@ class Portfolio(Optimiser):
     def _weights(self) -> dict[str, float]:
         records = self._turns.state.records
         lead, running = schedule.leader(records), dict(records)
-        if PLAN in running and len(running) > 1 and self._phases[PLAN].engine.proposer.is_full:
+        if PLAN in running and len(running) > 1 and self._planner.is_full:
             del running[PLAN]
         return schedule.weights(running, lead)
 
@@ -178,7 +176,7 @@ class Portfolio(Optimiser):
         steps = sum(record.steps for record in self._turns.state.records.values())
         return record.clock + self._phases[name].population * steps / self.evaluations / weight
 
-    def _keep_record(self, name: str, outcomes: Outcomes, steps: float, solved: np.ndarray) -> None:
+    def _keep_record(self, name: str, outcomes: Outcomes, steps: float) -> None:
         turns = self._turns.state
         record, weights = turns.records[name], self._weights()
         record.clock += steps / weights.get(name, 1.0)
@@ -189,13 +187,13 @@ class Portfolio(Optimiser):
         if name == CLIMB and not self.state.facts.noisy:  # its best episode is then its level
             record.note(steps, turns.highest, scores_differ=bool(np.ptp(outcomes.fitness)))
         elif name in (CLIMB, POLISH):
-            record.note_batch(steps, outcomes.fitness, solved)
+            record.note_batch(steps, outcomes.fitness, _seem_solved(outcomes))
         else:
-            record.note(steps, self.engine.proposer.level if name == PLAN else None)
+            record.note(steps, self._planner.level if name == PLAN else None)
 
-    def _note_finds(self, genomes: Genomes, outcomes: Outcomes, apparent: np.ndarray) -> None:
+    def _note_finds(self, genomes: Genomes, outcomes: Outcomes) -> None:
         """Lucky successes; and where there is a climber, episodes that beat all of its own."""
-        turns, found = self._turns.state, apparent & ~outcomes.solved
+        turns, found = self._turns.state, _seem_solved(outcomes) & ~outcomes.solved
         if CLIMB in turns.records and turns.records[CLIMB].steps:
             found |= outcomes.fitness > turns.highest
         if found.any():
@@ -227,6 +225,10 @@ class Portfolio(Optimiser):
         state.pool = state.pool or self.state.pool  # until it has one of its own to show
         self.state = replace(state, **{key: getattr(self.state, key) for key in SHARED})
         self.strategy, self.engine, self.population = self._phases[name]
+
+
+def _seem_solved(outcomes: Outcomes) -> np.ndarray:
+    return outcomes.solved | outcomes.info.get(UNCONFIRMED, False)
 
 
 def _are_recurrent(founders: Any) -> bool:

@@ -16,7 +16,7 @@ from search.evaluation.resume_check import check_same_task
 from search.genomes.batch import Genomes
 from search.optimiser.optimiser import Optimiser
 from search.parts import State
-from search.pool import Facts, Outcomes, Pool, Trajectory, check_behaviour_size
+from search.pool import UNCONFIRMED, Facts, Outcomes, Pool, Trajectory, check_behaviour_size
 from search.runs.budget import Budget, Spent
 from search.runs.history import History
 from search.storage.checkpoint import Checkpoint
@@ -72,14 +72,15 @@ class Loop:
         outcomes = state.measured
         if outcomes is not None and len(outcomes) == len(genomes):
             self.torn, apparent = True, outcomes.solved.copy()
+            promising = bool(np.count_nonzero(apparent))
             referee.review(genomes, outcomes, before, state.searched_steps)
-            restarts, facts = optimiser.state.restarts, self._new_facts()
-            optimiser.tell(
-                outcomes, observations=state.trajectories, facts=facts, apparent=apparent
-            )
+            if promising and (unconfirmed := apparent & ~outcomes.solved).any():
+                outcomes.info = outcomes.info | {UNCONFIRMED: unconfirmed}
+            restarts = optimiser.state.restarts
+            optimiser.tell(outcomes, observations=state.trajectories, facts=self._new_facts())
             state.measured, state.trajectories = None, []
             if referee.state.noisy:
-                fitness, promising = float(outcomes.fitness.mean()), bool(apparent.any())
+                fitness = float(outcomes.fitness.mean())
                 referee.consider(optimiser.guess, fitness, promising, optimiser.evaluations)
             self._add_to_history(restarted=optimiser.state.restarts > restarts)
             self.torn = False

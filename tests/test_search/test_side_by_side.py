@@ -11,6 +11,7 @@ import pytest
 
 from search import (
     MCNS,
+    Auto,
     DominatedNovelty,
     Fitness,
     Noveleat,
@@ -75,7 +76,7 @@ def assert_same(one, other):
 @pytest.mark.parametrize(
     ("strategy", "env", "budget"),
     [
-        (MCNS(), "HardMazeOpen-v0", {"evaluations": 9001}),
+        (Auto(), "HardMazeOpen-v0", {"evaluations": 9001}),
         (Novelty(), "MediumMaze-v0", {"evaluations": 10**6}),
         (Novelty(), "MediumMaze-v0", {"evaluations": 15_000, "stop_when_solved": False}),
         (Fitness(), "HardMaze-v0", {"steps": 2_000_000}),
