@@ -67,7 +67,8 @@ def page() -> str:
         names = sorted((name for name in group if id(group[name]) not in described), key=str.lower)
         described.update(map(id, group.values()))
         brief = [name for name in names if is_brief(group[name])]
-        blocks += [f"## {title}", docs.get(title, "You meet these through the names above.")]
+        heading = f"Module {title}" if title in docs else title
+        blocks += [f"## {heading}", docs.get(title, "You meet these through the names above.")]
         blocks.append(table(dict(row(name, group[name], listed) for name in brief)))
         for name in (name for name in names if name not in brief):
             heading, text = row(name, group[name], listed)
