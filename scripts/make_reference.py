@@ -15,33 +15,29 @@ import mazenav_gym.cli.figures
 import mazenav_gym.envs
 import search
 import search.figures
-from search import Episode, Film, Genome, Genomes, Result, Snapshot, Study
-from search.engines.neat_python.proposer import NeatPythonSettings
-from search.engines.proposers.gaussian import GaussianSettings
-from search.engines.proposers.line import LineSettings
-from search.engines.proposers.mutation import MutationSettings
-from search.engines.survival.grid import GridSettings
-from search.engines.survival.species import SpeciesSettings
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 MODULES = search, search.figures, mazenav_gym, mazenav_gym.envs, mazenav_gym.cli.figures
-MET_INDIRECTLY = (
-    GaussianSettings,
-    GridSettings,
-    LineSettings,
-    MutationSettings,
-    NeatPythonSettings,
-    SpeciesSettings,
-)
-NEVER_CALLED = *MET_INDIRECTLY, Episode, Film, Genome, Genomes, Result, Snapshot, Study
+TOPICS = {
+    "Searching": ("runs", "genomes", "films", "errors"),
+    "Environments": ("environments", "evaluation"),
+    "Strategies": ("strategies",),
+    "Engines and their parts": ("engines",),
+    "Ask and tell, and your own method": ("optimiser", "pool"),
+    "Studies": ("studies",),
+    "Coevolving": ("coevolution",),
+}
+"""The parts of `search` that each section of the page describes."""
+FIRST = "Search", "Auto", "Engine", "Optimiser", "compare", "Coevolution"
+NEVER_CALLED = "Coevolved Elites Episode Film Genome Genomes Result Retest Snapshot Study"
 INTERNAL = {
+    "Coevolution": "task_settings write_pairs",
     "Engine": "kinds",
-    "CompiledEnv": "search_facts",
-    "Elites": "one_in_each_cell",
+    "Elites": "one_in_each_cell layout",
+    "Gaussian": "repeats",
     "Genome": "normalised",
     "GridSettings": "layout",
-    "LightEatingEnv": "search_facts",
-    "MazeEnv": "search_facts",
+    "Mutation": "breed",
     "Outcomes": "bare",
     "Optimiser": "parts pool_with begin_attempt",
     "RunDirectory": "checkpoint search_arguments",
@@ -56,59 +52,77 @@ SECTION = re.compile(r"^(?:Args|Attributes):\n((?: {4}.*\n?)+)", re.M)
 
 
 def page() -> str:
-    groups = {
-        module.__name__: {name: vars(module)[name] for name in module.__all__} for module in MODULES
-    }
-    groups["Bases and records"] = {kind.__name__: kind for kind in MET_INDIRECTLY}
-    listed = [value for group in groups.values() for value in group.values()]
-    docs = {module.__name__: inspect.getdoc(module) or "" for module in MODULES}
+    public = {module: {name: vars(module)[name] for name in module.__all__} for module in MODULES}
+    listed = [value for names in public.values() for value in names.values()]
     blocks, described = [INTRODUCTION], set[int]()
-    for title, group in groups.items():
-        names = sorted((name for name in group if id(group[name]) not in described), key=str.lower)
-        described.update(map(id, group.values()))
-        brief = [name for name in names if is_brief(group[name])]
-        heading = f"Module {title}" if title in docs else title
-        blocks += [f"## {heading}", docs.get(title, "You meet these through the names above.")]
-        blocks.append(table(dict(row(name, group[name], listed) for name in brief)))
-        for name in (name for name in names if name not in brief):
-            heading, text = row(name, group[name], listed)
-            called = f"`{heading}`  \n" * (heading != name)
-            blocks += [f"### {name}", called + text, table(dict(details(group[name])))]
+    for module, names in public.items():
+        fresh = {name: value for name, value in names.items() if id(value) not in described}
+        described.update(map(id, fresh.values()))
+        blocks.append(f"## Module {module.__name__}\n{inspect.getdoc(module)}")
+        for topic, group in topics(fresh) if module is search else [("", fresh)]:
+            blocks += [f"## {topic}"] * bool(topic) + list(entries(group, listed))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
+def topics(names: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The names of `search` under their topics, after any that belong to none."""
+    topic_of = {f"search.{part}": topic for topic, parts in TOPICS.items() for part in parts}
+    groups: dict[str, dict[str, Any]] = {topic: {} for topic in ("", *TOPICS)}
+    for name, value in names.items():
+        part = ".".join(getattr(value, "__module__", "").split(".")[:2])
+        groups[topic_of.get(part, "")][name] = value
+    yield from groups.items()
+
+
+def entries(group: dict[str, Any], listed: list[Any]) -> Iterator[str]:
+    """A list of the names that one line explains, then a section for each of the others."""
+    names = sorted(group, key=lambda name: (name not in FIRST, name.lower()))
+    brief = [name for name in names if is_brief(group[name])]
+    yield "\n".join(item(*summary(name, group[name], listed)) for name in brief)
+    for name in (name for name in names if name not in brief):
+        called, text = summary(name, group[name], listed)
+        signature = [f"`{called}`<br>"] * (called != name)
+        items = itertools.starmap(item, details(group[name], listed))
+        yield "\n".join([f"### {name}", *signature, text, *items])
+
+
 def is_brief(value: Any) -> bool:
-    """Whether one row of a table says it all."""
     return isinstance(value, dict | tuple) or not (inspect.isclass(value) or meanings(value))
 
 
-def row(name: str, value: Any, listed: list[Any]) -> tuple[str, str]:
+def summary(name: str, value: Any, listed: list[Any]) -> tuple[str, str]:
     """A name as it is called, and what it is."""
     if isinstance(value, dict):
-        return name, ", ".join(f"`{key}` is `{kind.__name__}`" for key, kind in value.items())
+        return name, ", ".join(f"`{key}` is {link(kind)}" for key, kind in value.items())
     if isinstance(value, tuple):
         return name, ", ".join(f"`{each}`" for each in value)
     if not inspect.isclass(value):
         return call(name, value), prose(value)
-    is_called = inspect.isfunction(vars(value).get("__init__")) and value not in NEVER_CALLED
-    bases = " and ".join(link(base) for base in value.__mro__[1:] if base in listed)
-    inherited = f" It also has the fields and settings of {bases}." * bool(bases)
+    is_called = inspect.isfunction(vars(value).get("__init__")) and name not in NEVER_CALLED.split()
+    bases = [base for base in (*getattr(value, "kinds", ()), *value.__mro__[1:]) if base in listed]
+    inherited = f" See also {', '.join(map(link, bases))}." * bool(bases)
     return call(name, value) if is_called else name, prose(value) + inherited
 
 
-def details(value: Any) -> Iterator[tuple[str, str]]:
-    """Its arguments and attributes, then its members, each followed by its own arguments."""
+def details(value: Any, listed: list[Any]) -> Iterator[tuple[Any, ...]]:
+    """Its arguments, settings and attributes, then its members, each with its own arguments."""
     yield from meanings(value).items()
-    for heading, member in public_members(value) if inspect.isclass(value) else ():
+    if not inspect.isclass(value):
+        return
+    for base in value.__bases__:
+        if base.__name__ == f"{value.__name__}Settings":
+            yield from meanings(base).items()
+    for heading, member in public_members(value, listed):
         yield heading, prose(member)
         for name, meaning in meanings(member).items():
-            yield f"{heading.partition('(')[0]}: {name}", meaning
+            yield name, meaning, 1
 
 
-def public_members(kind: type) -> Iterator[tuple[str, Any]]:
-    """A method with no docstring implements one that is described elsewhere."""
+def public_members(kind: type, listed: list[Any]) -> Iterator[tuple[str, Any]]:
+    """Those with a docstring, unless they implement what a listed base describes."""
+    inherited = {name for base in kind.__mro__[1:] if base in listed for name in vars(base)}
     for name, member in vars(kind).items():
-        if not is_public(kind, name) or not member.__doc__:
+        if not is_public(kind, name) or not member.__doc__ or name in inherited:
             continue
         if isinstance(member, property | functools.cached_property):
             yield name, member
@@ -119,7 +133,8 @@ def public_members(kind: type) -> Iterator[tuple[str, Any]]:
 
 
 def is_public(kind: type, name: str) -> bool:
-    return not name.startswith("_") and name not in INTERNAL.get(kind.__name__, "").split()
+    hidden = "search_facts", *INTERNAL.get(kind.__name__, "").split()
+    return not name.startswith("_") and name not in hidden
 
 
 def call(name: str, function: Any) -> str:
@@ -161,13 +176,8 @@ def commented_attributes(kind: type) -> Iterator[tuple[str, str]]:
                         yield name, text
 
 
-def table(rows: dict[str, str]) -> str:
-    lines = [f"| `{name}` | {cell(text)} |" for name, text in rows.items()]
-    return "\n".join(["| name | meaning |", "|---|---|", *lines]) if rows else ""
-
-
-def cell(text: str) -> str:
-    return " ".join(text.split()).replace("|", r"\|")
+def item(name: str, text: str, depth: int = 0) -> str:
+    return f"{'  ' * depth}- `{name}`: {' '.join(text.split())}"
 
 
 def link(kind: type) -> str:
