@@ -28,8 +28,8 @@ class Facts(State):
     """(dimensions,) what counts as 1 along each dimension, where their scales differ."""
     first_inputs: list[int] = []  # noqa: RUF012 (msgspec copies it)
     """Inputs that may do better without the others."""
-    input_scale: tuple[float, float] | None = None
-    """A typical input, and a typical change in one."""
+    input_scale: tuple[float | list[float], float | list[float]] | None = None
+    """A typical input, and a typical change in one: for all inputs, or for each."""
     noisy: bool = False
     """Whether two evaluations of one genome can differ."""
     slots: int = 1

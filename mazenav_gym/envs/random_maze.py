@@ -14,7 +14,7 @@ from mazenav_gym.tasks.random_maze import OneLayout, RandomMazes
 
 STEPS_A_CELL = 80
 MAZES = 2**31
-EPISODES_PER_FAILURE = 250  # a robot that fails one small maze in 25 fails half of the large ones
+EPISODES_PER_FAILURE = 1000  # a robot that fails one small maze in 25 fails half of the large ones
 
 
 class RandomMazeEnv(MazeRobotEnv):

@@ -38,7 +38,7 @@ class Navigation(Task):
     reach = Reach(ROBOT_RADIUS, sight=RANGE, stride=TOP_SPEED)
     output_names = "turn", "propel"
     good_fitness = None  # in a maze, being near the goal says little of how good a robot is
-    input_scale = 1 / 3, 1 / 3  # the readings that matter are of walls a few radii away
+    input_scale: tuple[Any, Any] = 1 / 3, 1 / 3  # the walls that matter are a few radii away
     reset_options: Collection[str] = "maze", "start", "heading", "goals"
 
     def __init__(self, maze: Maze | Sequence[Maze], **robot: Any) -> None:

@@ -80,8 +80,6 @@ class CellMazes(Navigation):
 class RandomMazes(CellMazes):
     """Many mazes, in which only what does not depend on the maze can describe a robot."""
 
-    input_scale = 1 / 3, 0.8  # steering between close walls takes fine changes
-
     def __init__(
         self, layout_of: Callable[[int], Layout], count: int, size: int, **robot: Any
     ) -> None:
@@ -93,6 +91,9 @@ class RandomMazes(CellMazes):
             "maze": MAZE,
         }
         self.behaviour_bounds = [(0, 1), (0, 1)]
+        # The radar sees through walls. On so wide a scale, a search gives it little say at first.
+        rays = len(self.rangefinders)
+        self.input_scale = [1 / 3] * rays + [1 / 4] * 4, [0.4] * rays + [5.0] * 4
 
 
 class OneLayout(CellMazes):

@@ -51,7 +51,7 @@ class Task(ABC):
     """Where NOVELEAT switches to fitness. With None, it judges by the search so far."""
     behaviour_bounds: list[tuple[float, float]]
     """(low, high) for each number of the behaviour."""
-    input_scale: tuple[float, float] | None = None
+    input_scale: tuple[Any, Any] | None = None
     """A typical reading, and a typical change in one. With None, a search measures them."""
     first_inputs: Sequence[int] = ()
     """Inputs that may do better without the others."""

@@ -66,8 +66,8 @@ class Declared(TypedDict, total=False):
     """Whether every seed gives the same episode, so that one episode settles any question."""
     settings: dict[str, Any]
     """The keywords that would make the environment again."""
-    input_scale: tuple[float, float] | None
-    """A typical input, and a typical change in one."""
+    input_scale: tuple[float | list[float], float | list[float]] | None
+    """A typical input, and a typical change in one: for all inputs, or for each."""
     first_inputs: list[int]
     """The observation's indices that may do better without the others."""
     deceptive: bool
