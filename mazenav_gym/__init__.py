@@ -4,10 +4,11 @@ import gymnasium
 
 from mazenav_gym.mazes.checks import MazeError
 from mazenav_gym.mazes.formats import BUILT_IN
+from mazenav_gym.mazes.genome import MazeGenome
 from mazenav_gym.mazes.maze import Maze
 
 __version__ = "0.3.0"
-__all__ = ["IDS", "Maze", "MazeError"]
+__all__ = ["IDS", "Maze", "MazeError", "MazeGenome"]
 
 
 def _built_in(name: str) -> dict[str, object]:

@@ -37,6 +37,7 @@ INTERNAL = {
     "Gaussian": "repeats",
     "Genome": "normalised",
     "GridSettings": "layout",
+    "MazeGenome": "layout",
     "Mutation": "breed",
     "Outcomes": "bare",
     "Optimiser": "parts pool_with begin_attempt",

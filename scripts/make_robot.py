@@ -1,7 +1,7 @@
 """Evolve the bundled robot for any maze, in about a minute.
 
 The default search of `RandomMaze-v0` gives a robot that keeps to a wall, but that sticks in any
-corner that is not square. So it is then polished, under noise, in mazes that are bent and stretched.
+corner that is not square. So it is polished, under noise, in mazes that are bent and stretched.
 """
 
 import dataclasses
@@ -38,7 +38,9 @@ def polished(robot: Genome, steps: int) -> Genome:
     mazes = [bent(seed) for seed in range(300)]
     env = gym.make("Maze-v0", maze=mazes, drive="velocity", max_steps=3200, motor_noise=0.1)
     engine = EvolutionStrategy(population=32, step=0.15, decay=0, hidden=0, wages=0)
-    search = Search(env, Fitness(), engine=engine, fitness="is_success", episodes=12, start_from=robot, seed=0)
+    search = Search(
+        env, Fitness(), engine=engine, fitness="is_success", episodes=12, start_from=robot, seed=0
+    )
     champion = search.run(steps=steps, stop_when_solved=False).champion
     return dataclasses.replace(champion, environment=robot.environment)
 

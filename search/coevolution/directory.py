@@ -3,6 +3,7 @@
 import copy
 import re
 import types
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -69,7 +70,10 @@ class CoevolutionDirectory:
     def save(self, queues: Queues, history: Mapping[str, Sequence[float]]) -> None:
         tasks = types.SimpleNamespace(tasks=[arena.task for arena in queues.arenas])
         checkpoint.save(self.path / run.CHECKPOINT, _parts(queues) | {"tasks": tasks})
-        write_csv(self.path / run.HISTORY, history)
+        try:
+            write_csv(self.path / run.HISTORY, history)
+        except PermissionError as error:  # as on Windows, while a spreadsheet has it open
+            warnings.warn(f"{error.filename} is in use, so it is out of date", stacklevel=1)
 
     def restore(self, queues: Queues) -> None:
         """Bring the queues to the checkpoint, if there is one."""

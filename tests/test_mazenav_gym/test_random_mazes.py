@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import pickle
+from types import SimpleNamespace
 
 import gymnasium as gym
 import numba
@@ -22,10 +23,11 @@ from mazenav_gym.mazes.maze import distance_to_wall
 from mazenav_gym.physics import cells
 from mazenav_gym.physics.space import Space
 from mazenav_gym.tasks.navigation import Navigation
-from search import Genome, Genomes
+from search import Genome, Genomes, Search
 from search.environments.environment import Environment
 from search.evaluation.evaluator import Evaluator
 from search.evaluation.measures import Measures
+from search.evaluation.referee import Referee
 
 BUNDLED = ROOT / "mazenav_gym/champions/RandomMaze-v0.json"
 seeds = st.integers(0, 2**32)
@@ -147,6 +149,26 @@ def test_the_vector_environment_steps_as_single_ones_do():
 
 def test_the_bundled_robot_solves_mazes_larger_than_it_has_seen():
     assert episodes(gym.make("RandomMaze-v0", size=25), "compiled", 48).success.mean() > 0.8
+
+
+def test_the_default_search_only_climbs_and_gains():
+    result = Search("RandomMaze-v0", seed=0).run(1500)
+    assert set(result.history["phase"]) == {"climb"}
+    assert result.fitness > 0.6
+
+
+@pytest.mark.parametrize(("failures", "confirmed"), [(0.01, False), (0, True)])
+def test_a_solver_fails_less_than_once_in_a_hundred(failures, confirmed, monkeypatch):
+    evaluator = Evaluator(Environment("RandomMaze-v0"), Measures(), None, "compiled", 1)
+    referee, rng = Referee(evaluator, 0, noisy=True), np.random.default_rng(0)
+    monkeypatch.setattr(
+        referee,
+        "_play",
+        lambda backend, genome, seeds: SimpleNamespace(
+            success=rng.random(len(seeds)) >= failures, fitness=np.ones(len(seeds))
+        ),
+    )
+    assert referee._confirm(None, 1)[0] == confirmed
 
 
 def test_replay_puts_it_in_a_drawn_maze(cli, monkeypatch):
