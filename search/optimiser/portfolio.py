@@ -20,7 +20,7 @@ from search.strategies.fitness import Fitness
 
 SHARED = ("facts", "evaluations", "best", "best_fitness", "descent")  # by the phases' states
 MOST_FINDS = 16
-PLANNERS_START = 10_000  # steps ahead of the others, if observations are whole numbers
+PLANNERS_START, TABULAR_WEIGHT = 10_000, 6.0  # its lead in steps, and its weight, if tabular
 POLISHER: dict[str, Any] = {"population": 64, "step": 0.3, "rate": 1.3, "decay": 0, "widening": 1}
 POLISHER_WAIT = 1.5  # at which it takes newer finds, if there are any
 
@@ -45,6 +45,8 @@ class TurnsState(State):
     records: dict[str, Record]
     waiting: dict[str, OptimiserState]
     """The states of the other phases."""
+    is_tabular: bool = False
+    """Whether observations are whole numbers, so that the planner's model can be exact."""
     finds: Genomes | None = None
     """The explorer's latest successes, which the polisher has not had yet."""
     highest: float = -np.inf
@@ -91,10 +93,10 @@ class Portfolio(Optimiser):
             self._phases[name], states[name] = Phase(*parts, member.population), member.state
         records = {name: Record() for name in phases if name != POLISH}
         seen = options.get("observations")
-        plans_first = PLAN in phases and seen and are_whole(np.concatenate(seen))
-        first = PLAN if plans_first else next(iter(phases))
-        records[first].clock = -PLANNERS_START if plans_first else 0
-        self._turns = Turns(TurnsState(first, records, states))
+        is_tabular = bool(PLAN in phases and seen and are_whole(np.concatenate(seen)))
+        first = PLAN if is_tabular else next(iter(phases))
+        records[first].clock = -PLANNERS_START if is_tabular else 0
+        self._turns = Turns(TurnsState(first, records, states, is_tabular))
         self._take_up(first)
         del states[first]
 
@@ -166,7 +168,10 @@ class Portfolio(Optimiser):
         lead, running = schedule.leader(records), dict(records)
         if PLAN in running and len(running) > 1 and self._planner.is_full:
             del running[PLAN]
-        return schedule.weights(running, lead)
+        weights = schedule.weights(running, lead)
+        if PLAN in running and self._turns.state.is_tabular:
+            weights[PLAN] = TABULAR_WEIGHT if PLAN in weights else 1.0
+        return weights
 
     def _finish(self, name: str, weight: float) -> float:
         """The phase's clock after its next batch, roughly. The explorer's first is long."""

@@ -198,6 +198,7 @@ def test_a_lucky_success_is_polished():
 )
 def test_stopping_in_any_phase_changes_nothing(env, strategy, phases, monkeypatch):
     monkeypatch.setattr("search.optimiser.portfolio.PLANNERS_START", 100)
+    monkeypatch.setattr("search.optimiser.portfolio.TABULAR_WEIGHT", 1)
     whole = Search(env, strategy, seed=0, record=True).run(500, False)
     assert sorted(set(whole.history["phase"])) == phases.split()
     for evaluations in (*range(1, 500, 97), 500):
