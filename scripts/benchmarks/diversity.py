@@ -45,14 +45,15 @@ def ours(task: Task, seed: int, make: Callable[..., MapElites]) -> Outcomes:
     engine = make(bins=task.bins, bounds=task.bounds)
     search = Search(task.make(), Fitness(), engine=engine, seed=seed, record=True)
     rows = search.run(task.episodes, stop_when_solved=False).individuals
+    assert rows is not None
     return rows["fitness"], np.asarray(rows["behaviour"])
 
 
 def pyribs(task: Task, seed: int, name: str, sigma: float, size: int, play: Evaluate) -> Outcomes:
     from ribs import archives, emitters, schedulers
 
-    cells = {"dims": [task.bins] * len(task.bounds), "ranges": task.bounds}
-    make = functools.partial(emitters.EvolutionStrategyEmitter, sigma0=sigma, ranker="2imp")
+    cells: dict[str, Any] = {"dims": [task.bins] * len(task.bounds), "ranges": task.bounds}
+    make: Any = functools.partial(emitters.EvolutionStrategyEmitter, sigma0=sigma, ranker="2imp")
     if name == "Iso+LineDD":
         make = functools.partial(emitters.IsoLineEmitter, iso_sigma=sigma)
     elif name == "CMA-MAE":
@@ -60,7 +61,8 @@ def pyribs(task: Task, seed: int, name: str, sigma: float, size: int, play: Eval
         make = functools.partial(make, ranker="imp", selection_rule="mu", restart_rule="basic")
     archive = archives.GridArchive(solution_dim=size, seed=seed, **cells)
     five = [make(archive, x0=np.zeros(size), batch_size=30, seed=10 * seed + n) for n in range(5)]
-    scheduler, batches = schedulers.Scheduler(archive, five), []
+    scheduler = schedulers.Scheduler(archive, five)
+    batches: list[Outcomes] = []
     while 150 * len(batches) < task.episodes:
         batches.append(play(scheduler.ask()))
         scheduler.tell(*batches[-1])
@@ -147,7 +149,7 @@ def growth() -> Rows:
             fitness = np.where(rng.random(size) < 0.25, optimiser.evaluations, -1)
             optimiser.tell(fitness, rng.random((size, 2)))
 
-    engines = (MapElites(bins=n, bounds=[(0, 1)] * 2, add_node=0, add_link=0) for n in (32, 325))
+    engines = (MapElites(bins=n, bounds=((0, 1),) * 2, add_node=0, add_link=0) for n in (32, 325))
     small, large = (Optimiser(1, JOINTS, Fitness(), engine, seed=0) for engine in engines)
     advance(small, 100)
     advance(large, 2400)
@@ -156,10 +158,8 @@ def growth() -> Rows:
         for _ in range(40)  # so many that the large archive is compacted
     ]
     first, second = np.sum(seconds, 0)
-    yield (
-        f"time for each evaluation: {len(large.pool):,} / {len(small.pool):,} elites",
-        f"{second / first:.2f}",
-    )
+    sizes = " / ".join(f"{one.report()['elites']:,}" for one in (large, small))
+    yield f"time for each evaluation: {sizes} elites", f"{second / first:.2f}"
 
 
 def noise(task: Task) -> Rows:
