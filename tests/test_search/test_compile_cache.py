@@ -72,8 +72,8 @@ def test_a_digest_changes_with_what_is_reached_and_nothing_else(old, new, matter
 
 def test_a_digest_follows_modules_overloads_and_field_names(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
-    (tmp_path / "tabnanny.py").write_text("G = 9.8")  # a name from the standard library
-    gravity = importlib.import_module("tabnanny")
+    (tmp_path / "pyclbr.py").write_text("G = 9.8")  # a name from the standard library
+    gravity = importlib.import_module("pyclbr")
 
     def stub(): ...
 
@@ -137,7 +137,7 @@ def test_a_disabled_compiler_is_named_in_one_line():
 
 def test_the_program_that_shares_a_first_compilation_reaches_breeding_and_the_tree():
     code = (
-        "import runpy; from search.engines.variation import breed\n"
+        "import runpy; from search.engines.proposers.variation import breed\n"
         "from search.strategies.tree import grow_tree\n"
         "runpy.run_module('mazenav_gym.cli.warm_up', run_name='__main__')\n"
         "assert breed.signatures and grow_tree.signatures"
