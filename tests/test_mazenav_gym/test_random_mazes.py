@@ -148,7 +148,7 @@ def test_the_vector_environment_steps_as_single_ones_do():
 
 
 def test_the_bundled_robot_solves_mazes_larger_than_it_has_seen():
-    assert episodes(gym.make("RandomMaze-v0", size=25), "compiled", 48).success.mean() > 0.8
+    assert episodes(gym.make("RandomMaze-v0", size=25), "compiled", 48).success.mean() > 0.9
 
 
 def test_the_default_search_only_climbs_and_gains():
