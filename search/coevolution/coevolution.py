@@ -201,10 +201,8 @@ class Coevolution:
 
     def _founders(self) -> list[Genome]:
         queues, founders = self._queues, []
-        seeds = np.random.default_rng([self.seed, FOUNDERS]).integers(
-            2**31, size=queues.mcc.founders
-        )
-        for number, seed in enumerate(seeds.tolist()):
+        rng = np.random.default_rng([self.seed, FOUNDERS])
+        for number, seed in enumerate(rng.integers(2**31, size=queues.mcc.founders).tolist()):
             arena = queues.first[number % len(queues.first)]
             search = Search(arena.evaluator.environment.source, solved=arena.solved, seed=seed)
             founders.append(search.run(queues.mcc.founder_budget, progress=False).champion)
@@ -254,6 +252,7 @@ class Coevolution:
         for arena, living in zip(queues.arenas, state.living, strict=True):
             if solver := arena.confirmed_solver(living.solver, queues.agents):
                 pairs.append(Pair(f"{living.born:06}", copy.deepcopy(arena.task), solver))
+            arena.close()  # playing it may have filled it, as with a physics engine's walls
         if self.directory:
             self.write_pairs(self.directory, pairs)
         totals = state.batches, state.evaluations, state.steps, state.seconds

@@ -11,6 +11,7 @@ import numpy as np
 from search.environments.environment import Environment, Live
 from search.evaluation.backend import Backend
 from search.evaluation.evaluator import Evaluator
+from search.evaluation.fused import Fused
 from search.evaluation.measures import Measure, Measures
 from search.genomes.batch import Genomes
 from search.genomes.genome import Genome
@@ -34,6 +35,8 @@ class Arena:
         if self._evaluator is None:
             environment = Environment(functools.partial(self.make_env, self.task))
             self._evaluator = Evaluator(environment, Measures(solved=self.solved), None, "auto", 1)
+            if isinstance(backend := self._evaluator.backend, Fused):
+                backend.skip_first_checks()  # the founders' searches made them
         return self._evaluator
 
     def play(self, agents: Genomes, backend: Backend | None = None) -> tuple[np.ndarray, int]:

@@ -104,6 +104,10 @@ class Fused(Backend):
             ((episode, _),) = self.reference.play(genome, [seed], False, most_steps)
             self.steps_taken += episode.steps
 
+    def skip_first_checks(self) -> None:
+        """For code that has been cross-checked on another task. The later share still is."""
+        self._to_check = min(self._to_check, -LEAST_CHECKED)
+
     def _spot_check(
         self, genomes: Genomes, seeds: Sequence[int], returns: np.ndarray, steps: np.ndarray
     ) -> None:
