@@ -15,7 +15,7 @@ from search.genomes.genome import Genome
 from search.optimiser.optimiser import Optimiser
 from search.optimiser.portfolio import Portfolio
 from search.optimiser.schedule import CLIMB, EXPLORE, PLAN, POLISH
-from search.pool import Strategy
+from search.pool import Facts, Strategy
 from search.runs.loop import Loop
 from search.storage import catalogue
 from search.strategies.auto import Auto
@@ -66,7 +66,7 @@ class Setup:
     def fresh_loop(self) -> Loop:
         survey = self.evaluator.environment.survey()
         facts, seen = self.evaluator.facts(survey.noisy), survey.observations
-        engine = self.engine or self._picked_engine()
+        engine = self.engine or self._picked_engine(facts)
         return Loop(self.evaluator, self._optimiser(engine, facts=facts, observations=seen), survey)
 
     def blank_loop(self, engine: Engine) -> Loop:
@@ -82,11 +82,15 @@ class Setup:
             environment = environment | {FINGERPRINT: fingerprint}
         return dataclasses.replace(champion[0], environment=environment)
 
-    def _picked_engine(self) -> Engine:
+    def _picked_engine(self, facts: Facts) -> Engine:
         """A Gaussian climbs fitness fastest. Novelty needs a population that can spread out."""
         climbs = getattr(self.strategy, "climbs", False)
         noiseless = self.evaluator.environment.deterministic
-        return EvolutionStrategy() if climbs and not noiseless else SteadyState()
+        if climbs and not noiseless:
+            return EvolutionStrategy()
+        if getattr(self.strategy, "counts_visits", False) and not facts.has_behaviour:
+            return SteadyState(power=0.3)  # a child should keep its parent's way to the frontier
+        return SteadyState()
 
     def _optimiser(self, engine: Engine, **known: Any) -> Optimiser:
         """It has the very strategy whose criterion the evaluator reads."""
