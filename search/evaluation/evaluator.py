@@ -38,7 +38,7 @@ class Sample(State):
     @staticmethod
     def of(genomes: Genomes, seeds: Sequence[int], rows: Episodes) -> "Sample":
         columns = [rows.fitness, rows.behaviour, rows.viable, rows.success]
-        return Sample(genomes, list(seeds), [column.copy() for column in columns])
+        return Sample(genomes, list(seeds), columns)
 
     def first(self, count: int) -> "Sample":
         columns = [column[: count * len(self.seeds)] for column in self.columns]
@@ -148,6 +148,8 @@ class Evaluator:
         except CutShort as cut:
             enough = cut.finished is not None and len(cut.finished) >= len(seeds)
             return cut.finished if enough else None, cut.error
+        if len(genomes) >= SAMPLED:
+            self._recent.clear()
         self._recent.append(Sample.of(genomes, seeds, rows))
         return rows, None
 
