@@ -25,6 +25,11 @@ def check_choice(name: str, value: Any, options: Collection[str]) -> str:
     return value
 
 
+def all_finite(numbers: np.ndarray) -> bool:
+    """Several times as quick as `np.isfinite(numbers).all()` on a batch. `argmax` finds NaN too."""
+    return math.isfinite(numbers.item(numbers.argmax()) - 0 * numbers.item(numbers.argmin()))
+
+
 def as_numbers(values: Any, name: str) -> np.ndarray:
     try:
         given = np.asarray(values)
@@ -33,7 +38,7 @@ def as_numbers(values: Any, name: str) -> np.ndarray:
         numbers = given.astype(float, copy=False)
     except (TypeError, ValueError, OverflowError):
         raise SearchError(f"the {name} must be numbers, of one shape every time") from None
-    if not numbers.size or not np.isfinite(numbers).all():
+    if not numbers.size or not all_finite(numbers):
         raise SearchError(f"the {name} is empty, None or not finite (NaN or infinite)")
     return numbers
 

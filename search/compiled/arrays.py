@@ -1,4 +1,4 @@
-"""Arrays made, cut and copied in compiled code. With numba's own, a search is a fifth slower."""
+"""Arrays made, cut and copied in compiled code. numba's own ways are slow to compile."""
 
 import functools
 from typing import Any

@@ -8,11 +8,12 @@ from numba.core import event
 from numba.extending import register_jitable
 
 from search.compiled.cache import Cache
+from search.compiled.pipeline import Compiler
 from search.errors import SearchError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": Compiler}
 # Inner functions allocate nothing, so they can do without reference counting.
 INLINED = {**OPTIONS, "forceinline": True, "_nrt": False}
 

@@ -26,9 +26,7 @@ from search.genomes.batch import Genomes
 from search.genomes.network import express
 
 STEPS_WORTH_A_THREAD = 16_000
-STEPS_WORTH_PREPARING = (
-    10**6
-)  # before a memo and a specialised call, which a brief task never repays
+STEPS_WORTH_PREPARING = 10**6  # before a memo and a specialised call: a brief task gains nothing
 # A user's task is cross-checked for so many steps, and for a share of those that follow. Such a
 # step takes as long as some hundred compiled ones, and a reset as long as several such steps.
 FIRST_CHECKED, CHECKED_SHARE, RESET_COST = 2000, 1e-4, 8
@@ -93,7 +91,7 @@ class Fused(Backend):
                 raise SearchError(f"only when compiled, the task raised {error!r}") from error
         if memo and keys is not None:
             memo.remember(keys, states, steps)
-        self.steps_taken += (taken := int(steps.sum()))
+        self.steps_taken += (taken := sum(steps.tolist()))
         self._to_check += CHECKED_SHARE * taken
         if self._to_check > 0:
             self._spot_check(genomes, seeds, states[:, self.kernel.fitness], steps)

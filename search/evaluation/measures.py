@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from search.errors import SearchError, as_numbers
+from search.errors import SearchError, all_finite, as_numbers
 from search.evaluation.episodes import UNSTATED, Episode, Episodes, recording_of
 
 Measure = str | Callable[[Episode], Any]
@@ -47,7 +47,7 @@ class Measures:
 
         The two functions are called only if they must be.
         """
-        if not np.isfinite(returns).all():
+        if not all_finite(returns):
             raise SearchError("the environment gave a reward that is NaN or infinite")
         count, source = len(returns), (info, episodes, complete)
         observed = self.behaviour == OBSERVATIONS and OBSERVATIONS not in info

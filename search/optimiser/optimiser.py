@@ -368,7 +368,7 @@ class Optimiser:
             statistics.steps += steps
             if observations and is_due:
                 statistics.update(observations[:RECORDED])
-                state.scaling = self._scaling_from(statistics)
+                state.scaling, state.facts = self._scaling_from(statistics), replace(state.facts)
 
     def _record(self, batch: Batch, outcomes: Outcomes) -> None:
         state, fittest = self.state, int(outcomes.fitness.argmax())

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from search.errors import SearchError, as_flags, as_numbers
+from search.errors import SearchError, all_finite, as_flags, as_numbers
 from search.genomes.batch import Genomes
 from search.parts import is_ours
 from search.pool import Pool, Restart, Strategy, Verdict
@@ -28,7 +28,7 @@ def verdict_on(pool: Pool, strategy: Strategy) -> Verdict:
         verdict = strategy.judge(pool)
     else:  # it gets a copy, in case it writes to the columns
         verdict = _checked(strategy.judge(pool.take(np.arange(size))), name, size)
-    if not np.isfinite(verdict.score).all():
+    if not all_finite(verdict.score):
         raise SearchError(f"{name} gave a score that is not finite")
     return verdict._replace(viable=np.ones(size, bool)) if verdict.viable is None else verdict
 

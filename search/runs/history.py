@@ -50,7 +50,7 @@ class History(State):
 
     def count_viable(self, viable: np.ndarray) -> None:
         self.judged += len(viable)
-        self.viable += int(np.count_nonzero(viable))
+        self.viable += len(viable.nonzero()[0])
 
     def viable_share(self, unjudged: np.ndarray | None = None) -> float:
         """Among the newcomers since the last row, or else that row's own."""
@@ -61,7 +61,7 @@ class History(State):
 
     def note(self, outcomes: Outcomes, before: int) -> None:
         """Take note of some evaluations, which came after `before` others."""
-        self.best_fitness = max(self.best_fitness, float(outcomes.fitness.max()))
+        self.best_fitness = max(self.best_fitness, outcomes.fitness.item(outcomes.fitness.argmax()))
         ends = outcomes.info.get("final_position", outcomes.behaviour).reshape(len(outcomes), -1)
         points = np.empty((len(ends), 3))
         points[:, :2], points[:, 2] = ends[:, :2], outcomes.viable

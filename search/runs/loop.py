@@ -179,7 +179,7 @@ class Loop:
             episode = row * each + (spent.evaluations + row) % each
             state.trajectories.append(self.evaluator.trajectory(rows, episode))
         state.history.note(outcomes, spent.evaluations)
-        state.searched_steps += int(rows.steps[: size * each].sum()) + rows.idle_steps
+        state.searched_steps += sum(rows.steps[: size * each].tolist()) + rows.idle_steps
         state.behaviour_is_observation = rows.behaviour_is_observation
         state.measured = outcomes if state.measured is None else state.measured + outcomes
         self.torn = False

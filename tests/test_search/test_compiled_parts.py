@@ -24,6 +24,20 @@ def test_compiled_draws_continue_the_generators_own_stream():
 
 
 @compiled
+def walk(table, start, stop, step):
+    total = table[-1, -2]
+    for row in range(start, stop, step):
+        total = 2 * total + table[row, -1]
+    return total
+
+
+@given(st.integers(0, 5), st.integers(-1, 6), st.sampled_from([-2, -1, 1, 3]))
+def test_ranges_and_literal_indices_from_the_end_are_pythons(start, stop, step):
+    table = np.arange(18).reshape(6, 3)
+    assert walk(table, start, stop, step) == walk.py_func(table, start, stop, step)
+
+
+@compiled
 def padded(row):
     table = zeros((3, len(row)), np.float64)
     copy_into(table[1], 1, window(row, 0, 2))

@@ -14,7 +14,7 @@ from search import (
 )
 from search.compiled.draws import address_of
 from search.engines.survival.selection import choose_couples, cull
-from search.engines.survival.speciation import speciate
+from search.engines.survival.speciation import NO_NOTES, speciate
 from search.genomes.batch import Genomes
 from search.genomes.genes import BIAS, Shape
 
@@ -62,15 +62,24 @@ def species_by_definition(genomes, threshold):
 
 
 @given(st.integers(0, 999), st.lists(st.floats(0.3, 25), min_size=3, max_size=3))
-def test_species_agree_with_the_definition(seed, thresholds):
-    rng = np.random.default_rng(seed)
+def test_species_agree_with_the_definition_as_members_come_and_go(seed, thresholds):
+    rng, notes = np.random.default_rng(seed), NO_NOTES
     first = rng.integers(200)
     for threshold in thresholds:
         born = first + np.flatnonzero(rng.random(60) < 0.7)
         born = born[born < len(evolved("HardMaze-v0"))]
         genomes = evolved("HardMaze-v0")[born]
-        species, count = speciate(genomes.genes, genomes.spans, threshold)
+        species, count, notes = speciate(genomes.genes, genomes.spans, born, threshold, notes)
         assert (species.tolist(), count) == species_by_definition(genomes, threshold)
+
+
+def test_species_are_found_afresh_when_the_same_identities_have_other_weights():
+    engine = SteadyState(population=2)
+    engine.start(Shape(1, 1), np.random.default_rng(0))
+    for weight, species in ((0.0, 1), (3.0, 2)):  # 9 apart, where the threshold is 4
+        genomes = Genomes.sorting([[(-1, 0, 0.0, True)], [(-1, 0, weight, True)]], Shape(1, 1))
+        engine.tell(Pool.of([0, 0], [0, 0], genomes=genomes), Verdict(np.ones(2), np.ones(2, bool)))
+        assert engine.report() == {"species": species}
 
 
 def test_removal_and_parents_by_hand():

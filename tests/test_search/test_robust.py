@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from search import Blend, Fitness, Generational, Optimiser, SteadyState
+from search.errors import all_finite
 from search.optimiser.statistics import KEPT, RunningStatistics
 from search.robust import without_outliers
 
@@ -58,3 +59,8 @@ def test_a_huge_penalty_leaves_the_others_differences(strategy, engine):
         outputs = np.array([genome.network()([1])[0] for genome in optimiser.ask()])
         optimiser.tell([-1e30, *-abs(outputs[1:] - 0.9)], np.zeros(len(outputs)))
     assert np.median(optimiser.pool.fitness) > -0.15  # founders' is about -0.4
+
+
+@given(st.lists(st.floats(), min_size=1))
+def test_the_quick_check_for_finite_numbers_agrees_with_numpys(values):
+    assert all_finite(np.array(values)) == np.isfinite(values).all()

@@ -15,32 +15,51 @@ from search.genomes.genes import identity
 WEIGHT_COEFFICIENT = 3.0
 SCATTER = np.uint64(0x9E3779B97F4A7C15)
 WORDS = 4
+# What is worth remembering of a member: its last leader's `born`, and its distance from that one.
+NOTE = np.dtype(
+    [("born", np.int64), ("leader", np.int64), ("distance", float), ("sketch", np.int64, WORDS)]
+)
+NO_NOTES = np.empty(0, NOTE)
+NOBODY = -1
 
 
 @compiled
-def speciate(genes: np.ndarray, spans: np.ndarray, threshold: float) -> tuple[np.ndarray, int]:
+def speciate(
+    genes: np.ndarray, spans: np.ndarray, born: np.ndarray, threshold: float, known: np.ndarray
+) -> tuple[np.ndarray, int, np.ndarray]:
     """Each genome joins the first leader within `threshold`, or leads a new species.
 
-    Returns each genome's species, and how many there are. Genomes come oldest first, so a species
-    is led by its oldest member, as in rtNEAT.
+    Returns each genome's species, how many there are, and notes that save time as the next call's
+    `known`. Genomes come oldest first, so a species is led by its oldest member, as in rtNEAT.
     """
     species, leaders = empty(len(spans), np.int64), empty(len(spans), np.int64)
-    sketches = empty((len(spans), WORDS), np.int64)  # the leaders', and then the member's
-    count, limit = 0, math.ceil(threshold)
+    notes, sketches = empty(len(spans), NOTE), empty((len(spans), WORDS), np.int64)
+    count, old, limit = 0, 0, math.ceil(threshold)
     for member in range(len(spans)):
-        genome, sketch = window(genes, spans[member, 0], spans[member, 1]), sketches[count]
-        _sketch(genome, sketch)
-        kind = _next_candidate(sketch, sketches, 0, count, limit)
+        genome, note = window(genes, spans[member, 0], spans[member, 1]), notes[member]
+        while old < len(known) and known[old].born < born[member]:
+            old += 1
+        if old < len(known) and known[old].born == born[member]:
+            notes[member] = known[old]
+        else:
+            note.born, note.leader = born[member], NOBODY
+            _sketch(genome, note.sketch)
+        kind = _next_candidate(note.sketch, sketches, 0, count, limit)
         while kind < count:
-            leader = leaders[kind]
-            if _distance(genome, window(genes, spans[leader, 0], spans[leader, 1])) < threshold:
+            leader, distance = leaders[kind], note.distance
+            if note.leader != born[leader]:
+                distance = _distance(genome, window(genes, spans[leader, 0], spans[leader, 1]))
+            if distance < threshold:
+                note.leader, note.distance = born[leader], distance
                 break
-            kind = _next_candidate(sketch, sketches, kind + 1, count, limit)
+            kind = _next_candidate(note.sketch, sketches, kind + 1, count, limit)
         species[member] = kind
         if kind == count:
             leaders[count] = member
+            for word in range(WORDS):
+                sketches[count, word] = note.sketch[word]
             count += 1
-    return species, count
+    return species, count, notes
 
 
 @inlined

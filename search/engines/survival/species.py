@@ -8,9 +8,9 @@ import numpy as np
 from search.compiled.draws import address_of
 from search.engines.engine import Selection, Survival
 from search.engines.survival.selection import choose_couples, cull
-from search.engines.survival.speciation import speciate
+from search.engines.survival.speciation import NO_NOTES, speciate
 from search.parts import Part, Positive, Share, State, settings
-from search.pool import Pool, Verdict
+from search.pool import Facts, Pool, Verdict
 from search.robust import without_outliers
 
 FIRST_THRESHOLD, THRESHOLD_STEP, LOWEST_THRESHOLD = 4.0, 0.1, 0.3
@@ -62,12 +62,20 @@ class Species(SpeciesSettings, Survival):
 
     def restart(self) -> None:
         self.state = SpeciesState()
+        self._notes = NO_NOTES
+        self._facts: Facts | None = None
 
     def select(self, pool: Pool, verdict: Verdict) -> Selection:
         state, score = self.state, verdict.score
-        species, count = speciate(pool.genomes.genes, pool.genomes.spans, state.threshold)
+        genomes, known = pool.genomes, self._notes if pool.facts is self._facts else NO_NOTES
+        species, count, self._notes = speciate(
+            genomes.genes, genomes.spans, pool.born, state.threshold, known
+        )
+        self._facts = pool.facts  # a new scaling, and so new weights, come with new facts
         self._steer(count, len(score) - self.population)
-        if score.min() < 0:  # scores count from the lowest, which must not dwarf their differences
+        if (
+            score[score.argmin()] < 0
+        ):  # scores count from the lowest, which must not dwarf their differences
             score = np.maximum(score, without_outliers(score))
         assert verdict.viable is not None
         survivors, score, fields = cull(score, verdict.viable, species, count, self.population)
@@ -83,7 +91,7 @@ class Species(SpeciesSettings, Survival):
 
     def report(self) -> dict[str, float]:
         ranking = self.state.ranking
-        return {"species": 0 if ranking is None else len(set(ranking.species.tolist()))}
+        return {"species": 0 if ranking is None else len(np.bincount(ranking.species).nonzero()[0])}
 
     def _steer(self, count: int, births: int) -> None:
         state = self.state
