@@ -21,7 +21,9 @@ from search.strategies.fitness import Fitness
 SHARED = ("facts", "evaluations", "best", "best_fitness", "descent")  # by the phases' states
 MOST_FINDS = 16
 PLANNERS_START, TABULAR_WEIGHT = 10_000, 6.0  # its lead in steps, and its weight, if tabular
-POLISHER: dict[str, Any] = {"population": 64, "step": 0.3, "rate": 1.3, "decay": 0, "widening": 1}
+POLISHER: dict[str, Any] = {"population": 64, "rate": 1.3, "decay": 0, "widening": 1}
+# Its step and pace, in turn: bold to smooth a fragile path, and careful to aim precisely.
+POLISHING = ((0.3, 0.7), (0.15, 0.35))
 POLISHER_WAIT = 1.5  # at which it takes newer finds, if there are any
 
 
@@ -49,6 +51,8 @@ class TurnsState(State):
     """Whether observations are whole numbers, so that the planner's model can be exact."""
     finds: Genomes | None = None
     """The explorer's latest successes, which the polisher has not had yet."""
+    polishes: int = 0
+    """How often the polisher has begun."""
     highest: float = -np.inf
     """The fitness of the best episode that the climber has played."""
 
@@ -214,7 +218,9 @@ class Portfolio(Optimiser):
             turns.records[POLISH] = Record(clock=min(each.clock for each in turns.records.values()))
             self._switch_to(POLISH)
             self._restart(Restart(turns.finds))
-            turns.finds = None
+            gaussian = self.engine.proposer.state
+            gaussian.step, gaussian.pace = POLISHING[turns.polishes % len(POLISHING)]
+            turns.finds, turns.polishes = None, turns.polishes + 1
 
     def _switch_to(self, name: str) -> None:
         turns = self._turns.state

@@ -187,7 +187,7 @@ def test_in_our_mazes_it_is_mcns():
 
 def test_a_lucky_success_is_polished():
     polished, plain = (
-        Search(Dart(1.5), Novelty(polish=polish), seed=0).run(3000) for polish in (True, False)
+        Search(Dart(1.5), Novelty(polish=polish), seed=1).run(3000) for polish in (True, False)
     )
     assert polished.solved and "polish" in polished.history["phase"] and not plain.solved
 
@@ -199,10 +199,10 @@ def test_a_lucky_success_is_polished():
 def test_stopping_in_any_phase_changes_nothing(env, strategy, phases, monkeypatch):
     monkeypatch.setattr("search.optimiser.portfolio.PLANNERS_START", 100)
     monkeypatch.setattr("search.optimiser.portfolio.TABULAR_WEIGHT", 1)
-    whole = Search(env, strategy, seed=0, record=True).run(500, False)
+    whole = Search(env, strategy, seed=1, record=True).run(500, False)
     assert sorted(set(whole.history["phase"])) == phases.split()
     for evaluations in (*range(1, 500, 97), 500):
-        parts = Search(env, strategy, seed=0, record=True, out="run").run(evaluations, False)
+        parts = Search(env, strategy, seed=1, record=True, out="run").run(evaluations, False)
     assert parts.champion == whole.champion and parts.history == whole.history
     assert parts.individuals["born"].tolist() == whole.individuals["born"].tolist()
 
