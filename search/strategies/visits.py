@@ -57,7 +57,7 @@ def _rarity(cells: np.ndarray, visited: np.ndarray, rows: np.ndarray) -> np.ndar
             for grid in range(grids):
                 cell = cells[visited[row, sample, grid] % 2**CELL_BITS]
                 visits, earliest = visits + cell.visits, earliest + cell.earliest
-                has_moved |= visited[row, sample, grid] != visited[row, sample - 1, grid]
+                has_moved |= visited[row, sample, grid] != visited[row, max(sample - 1, 0), grid]
             if has_moved:
                 rarity[place] += earliest / max(visits, 1.0)
     return rarity
