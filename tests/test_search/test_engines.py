@@ -8,9 +8,11 @@ from search import (
     MCNS,
     Fitness,
     MapElites,
+    Pool,
     Search,
     SearchError,
     SteadyState,
+    Verdict,
 )
 from search.compiled.draws import address_of
 from search.engines.survival.selection import choose_couples, cull
