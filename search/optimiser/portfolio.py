@@ -109,7 +109,10 @@ class Portfolio(Optimiser):
         outcomes, batch, name = fitness, self.batch, self._turns.state.active
         if name == PLAN:
             self._planner.observe(options["observations"])
+        were_finds = name == POLISH and self.state.order is not None
         super().tell(outcomes, *columns, **options)
+        if were_finds:  # they were chosen for their luck, so they set no level
+            return
         self._keep_record(name, outcomes, float(outcomes.steps.sum()) * batch.repeats)
         if name == EXPLORE and POLISH in self._phases and self.state.facts.noisy:
             self._note_finds(batch.genomes, outcomes)
@@ -212,9 +215,10 @@ class Portfolio(Optimiser):
     def _hand_over_finds(self) -> None:
         turns = self._turns.state
         record = turns.records.get(POLISH)
-        if turns.finds is not None and (
-            record is None or (record.steps and record.wait > POLISHER_WAIT)
-        ):
+        is_free = record is None or (
+            record.batches >= schedule.FEWEST_POLISHED and record.wait > POLISHER_WAIT
+        )
+        if turns.finds is not None and is_free:
             turns.records[POLISH] = Record(clock=min(each.clock for each in turns.records.values()))
             self._switch_to(POLISH)
             self._restart(Restart(turns.finds))

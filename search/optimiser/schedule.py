@@ -13,6 +13,7 @@ RECENT = 0.3  # the weight of a Gaussian's latest batch in its running means
 GRACE = 4  # batches after its first that a Gaussian gets to show a gain
 PATIENCE = 2  # a phase has stalled at so many times the steps of its last gain
 LEADER, LEAST = 4.0, 0.05  # weights: a leader's as it stalls, and the least of any phase
+FEWEST_POLISHED = 100  # batches, before a polisher fades or takes newer finds
 PLANNERS_TRIAL = 40_000  # steps, after which it must lead or fade, unless all is flat
 
 
@@ -20,6 +21,7 @@ class Record(State):
     """What one phase has had and done."""
 
     steps: float = 0.0
+    batches: int = 0
     clock: float = 0.0
     """Its steps, each divided by its weight at the time. The phase with the least is next."""
     level: float | None = None
@@ -34,7 +36,7 @@ class Record(State):
     """Its steps at its last gain in either; 0 if all its scores have been equal."""
 
     def note(self, steps: float, level: float | None, scores_differ: bool = False) -> None:
-        self.steps += steps
+        self.steps, self.batches = self.steps + steps, self.batches + 1
         if level is None:
             return
         if self.level is None:
@@ -80,6 +82,6 @@ def weights(records: Mapping[str, Record], lead: str | None) -> dict[str, float]
     for name, record in records.items():
         if name == PLAN != lead and has_slope:
             shares[name] = min(PLANNERS_TRIAL / max(record.steps, 1), 1) ** 2
-        elif record.gained_at:
+        elif record.gained_at and (name != POLISH or record.batches >= FEWEST_POLISHED):
             shares[name] = (LEADER if name == lead else 1) / max(record.wait, 1) ** 3
     return {name: max(share, LEAST) for name, share in shares.items()}
