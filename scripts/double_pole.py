@@ -2,7 +2,7 @@
 
     python scripts/double_pole.py [--runs 20] [--engine NAME] [--evaluations 100000]
 
-The constants are those of the C++ NEAT distribution. docs/results.md has results.
+The constants are those of the C++ NEAT distribution.
 """
 
 import argparse
