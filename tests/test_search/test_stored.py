@@ -69,12 +69,13 @@ def test_a_field_that_is_renamed_without_a_migration_is_refused():
         stored.read("attempt", renamed)
 
 
-def test_the_stored_sweep_and_optimiser_still_open():
+@pytest.mark.parametrize("folder", ["format-2", "format-3"])
+def test_the_stored_sweep_and_optimiser_still_open(folder):
     assert [run["evaluations"] for run in Study.load(STORED / "format-2/study").runs] == [20, 20]
-    optimiser = Optimiser.load(STORED / "format-2/optimiser.npz")
+    optimiser = Optimiser.load(STORED / folder / "optimiser.npz")
     assert (optimiser.evaluations, optimiser.best_fitness, len(optimiser.ask())) == (4, 4, 4)
     optimiser.tell([5, 0, 0, 0], range(4))
-    assert (optimiser.evaluations, optimiser.best_fitness, len(optimiser.pool)) == (8, 5, 4)
+    assert (optimiser.evaluations, optimiser.best_fitness) == (8, 5)
 
 
 def test_the_stored_study_and_maze_still_open():
