@@ -19,8 +19,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return command.main(arguments) or 0
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # whoever read the output, such as `head`, has had enough
-        return 141
     except Exception as error:
         if arguments.traceback:
             raise
