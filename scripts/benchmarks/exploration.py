@@ -107,7 +107,7 @@ LEARNERS = {
     "Novelty": Learner(Novelty()),
     "no plan": Learner(Auto(phases=("climb", "explore"))),
     "no explore": Learner(Auto(phases=("climb", "plan"))),
-    "no optimism": Learner(Auto(), (planner, "OPTIMISM", (1e-9, 1e-9))),
+    "optimism for untried actions only": Learner(Auto(), (planner, "OPTIMISM", (1e-9, 1e-9))),
     "no random actions": Learner(Auto(), (planner, "CHANCE", (1e-9, 1e-9))),
     "no polish": Learner(Novelty(polish=False)),
     "no lateness": Learner(Novelty(), (visits, "_rarity", _timeless)),
@@ -128,7 +128,7 @@ SOLVERS = [
 ]
 ABLATIONS = [
     ("cliff", "no plan"),
-    ("lake", "no optimism"),
+    ("lake", "optimism for untried actions only"),
     ("lake", "no random actions"),
     ("hard-maze", "no explore"),
     ("blind hard maze", "no lateness"),
