@@ -6,7 +6,7 @@ So a rule never branches on a robot's state: it uses `where`, `anywhere`, `min`,
 """
 
 from collections.abc import Callable, MutableSequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numba import types
@@ -16,13 +16,12 @@ from numba.extending import overload, register_jitable
 State = MutableSequence[Any]
 """One robot's numbers, indexed by its task's named constants."""
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # A rule takes its other options, such as being inlined, from the compiled code that calls it.
 OPTIONS = {"no_cfunc_wrapper": True}
 
 
-def rule(function: Function) -> Function:
+def rule[Function: Callable[..., Any]](function: Function) -> Function:
     """Let compiled code call `function`, which stays plain Python for everyone else."""
     register_jitable(**OPTIONS)(function)
     return function

@@ -36,7 +36,7 @@ def as_numbers(values: Any, name: str) -> np.ndarray:
         if given.dtype.kind not in "biufO":  # text and complex numbers would be cast silently
             raise TypeError
         numbers = given.astype(float, copy=False)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise SearchError(f"the {name} must be numbers, of one shape every time") from None
     if not numbers.size or not all_finite(numbers):
         raise SearchError(f"the {name} is empty, None or not finite (NaN or infinite)")

@@ -118,7 +118,7 @@ def locked(directory: Path) -> Iterator[None]:
     """Hold a directory. The system lets go of it when the process ends, however that happens."""
     try:
         directory.mkdir(parents=True, exist_ok=True)
-    except (FileExistsError, NotADirectoryError):
+    except FileExistsError, NotADirectoryError:
         raise SearchError(f"{directory} cannot be a directory: a file is in the way") from None
     lock = filelock.FileLock(directory / ".lock", timeout=0, thread_local=False)
     try:

@@ -7,15 +7,15 @@ import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import gymnasium
 import numpy as np
+lazy from PIL import Image, ImageOps
 
 from search.errors import SearchError, check_count
 from search.files import PathLike, write_bytes
 
-Moment = TypeVar("Moment")
 Policy = Callable[[Any], Any]
 Source = gymnasium.Env | str | Callable[[], gymnasium.Env]
 Pixels = tuple[int, int]
@@ -48,8 +48,6 @@ class Film:
         write_bytes(path, self._gif(size))
 
     def _gif(self, size: Pixels | None = None) -> bytes:
-        from PIL import Image, ImageOps  # `import search` need not wait for it
-
         images = [Image.fromarray(frame).convert("RGB") for frame in self.frames]
         images = [ImageOps.pad(image, size or images[0].size, color="white") for image in images]
         # One palette for all frames lets the file store only what changes.
@@ -85,7 +83,7 @@ def caption(rewards: list[float]) -> str:
     return f"fitness {sum(rewards):.6g} in {len(rewards) - 1} steps"
 
 
-def sample_frames(
+def sample_frames[Moment](
     moments: Iterable[Moment], draw: Callable[[Moment], np.ndarray]
 ) -> list[np.ndarray]:
     """Draw evenly spaced moments and the last one, in one pass and at most `MOST_FRAMES`."""

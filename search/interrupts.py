@@ -78,7 +78,7 @@ def cluster_client(scheduler: Any) -> contextlib.AbstractContextManager[Any]:
         return contextlib.nullcontext(scheduler)
     try:
         return Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         raise SearchError(f"no Dask scheduler answers at {scheduler}") from None
 
 

@@ -74,7 +74,7 @@ class Tiling(State):
     sizes: np.ndarray
 
     @staticmethod
-    def fitted(episodes: Sequence[np.ndarray], rng: np.random.Generator) -> "Tiling":
+    def fitted(episodes: Sequence[np.ndarray], rng: np.random.Generator) -> Tiling:
         """With the finest cells in which these episodes still meet each other often."""
         some = episodes[:: math.ceil(len(episodes) / MEASURED_EPISODES)]
         inputs, samples = np.flatnonzero(~is_noise(some)), _sampled(episodes)

@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import typing
 from collections.abc import Callable
-from typing import Annotated, Any, ClassVar, Literal, TypeVar, dataclass_transform
+from typing import Annotated, Any, ClassVar, Literal, dataclass_transform
 
 import msgspec
 import numpy as np
@@ -19,8 +19,6 @@ Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
 
 LONGEST_RANGE = 2_000_000  # more than any setting may hold, so that a vast one is refused quickly
-
-Kind = TypeVar("Kind", bound=type["Part"])
 
 
 class State(msgspec.Struct, forbid_unknown_fields=True, eq=False):
@@ -59,7 +57,7 @@ class Stateless(Part):
 
 
 @dataclass_transform()
-def settings(kind: Kind) -> Kind:
+def settings[Kind: type["Part"]](kind: Kind) -> Kind:
     """Make a dataclass whose fields are checked against their annotations, and then frozen."""
     fields = dataclasses.fields(dataclasses.dataclass(kind))  # type: ignore[arg-type]
     hints = typing.get_type_hints(kind, include_extras=True)

@@ -79,7 +79,7 @@ class Outcomes(State):
     @staticmethod
     def bare(
         fitness: np.ndarray, behaviour: np.ndarray, viable: np.ndarray | None = None
-    ) -> "Outcomes":
+    ) -> Outcomes:
         """Outcomes that came from no episode."""
         size = len(fitness)
         viable = np.ones(size, bool) if viable is None else viable
@@ -93,22 +93,22 @@ class Outcomes(State):
         sizes = f"{len(self):,} individuals, {np.count_nonzero(self.viable):,} viable"
         return f"<{type(self).__name__}: {sizes}{fitness}, behaviour {self.behaviour.shape}>"
 
-    def take(self, rows: np.ndarray) -> "Outcomes":
+    def take(self, rows: np.ndarray) -> Outcomes:
         return Outcomes(*self._taken(rows))
 
-    def __add__(self, other: "Outcomes") -> "Outcomes":
+    def __add__(self, other: Outcomes) -> Outcomes:
         check_behaviour_size(self.behaviour.shape[1], other.behaviour.shape[1])
         return Outcomes(*self.joined(other))
 
     def columns(self) -> tuple[Any, ...]:
         return self.fitness, self.behaviour, self.solved, self.viable, self.steps, self.info
 
-    def joined(self, other: "Outcomes") -> tuple[Any, ...]:
+    def joined(self, other: Outcomes) -> tuple[Any, ...]:
         info = {}  # the entries that have one shape in both
         for key, column in self.info.items():
             try:
                 info[key] = np.concatenate((column, other.info[key]))
-            except (KeyError, ValueError):
+            except KeyError, ValueError:
                 continue
         return (
             np.concatenate((self.fitness, other.fitness)),
@@ -182,7 +182,7 @@ class Pool(Outcomes, kw_only=True):
         }
         return cls(fitness, np.asarray(behaviour, float).reshape(size, -1), **(defaults | fields))
 
-    def take(self, rows: np.ndarray) -> "Pool":
+    def take(self, rows: np.ndarray) -> Pool:
         return Pool(
             *self._taken(rows),
             genomes=self.genomes[rows],
@@ -210,7 +210,7 @@ class Batch(State):
     """Of this many genomes, from the first, `tell` should get an episode's trajectory."""
 
     @staticmethod
-    def of(genomes: Genomes, parents: Genomes | None = None) -> "Batch":
+    def of(genomes: Genomes, parents: Genomes | None = None) -> Batch:
         """Children with one parent each, in the same order, or with none."""
         couples = np.zeros((len(genomes), 2), np.int64)
         if parents is not None:
@@ -249,7 +249,7 @@ class Verdict(NamedTuple):
     def __repr__(self) -> str:
         return short_repr(self, self._fields)
 
-    def take(self, rows: np.ndarray) -> "Verdict":
+    def take(self, rows: np.ndarray) -> Verdict:
         viable = None if self.viable is None else self.viable[rows]
         return self._replace(score=self.score[rows], viable=viable)
 

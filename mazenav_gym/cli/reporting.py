@@ -26,7 +26,7 @@ def on_interruption(advice: str) -> Iterator[None]:
     """Print how to go on, if the block is interrupted."""
     try:
         yield
-    except (KeyboardInterrupt, SystemExit):
+    except KeyboardInterrupt, SystemExit:
         print(f"Stopped, and saved. {advice}", file=sys.stderr)
         raise
 

@@ -27,7 +27,7 @@ def value(text: str) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):  # such as for "1or"
             return ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+    except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
         is_list = text.startswith("[") and text.endswith("]")
         return [value(item) for item in _items(text[1:-1])] if is_list else text
 

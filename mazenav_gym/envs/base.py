@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import gymnasium
 import numpy as np
@@ -22,9 +22,7 @@ from mazenav_gym.mazes.checks import (
 from mazenav_gym.mazes.maze import CONTACTS, Maze
 from mazenav_gym.tasks.robot import DONE, FITNESS, MAZE, X, Y
 from mazenav_gym.tasks.task import FLAGS, Task
-
-if TYPE_CHECKING:
-    from mazenav_gym.drawing.renderer import Renderer
+lazy from mazenav_gym.drawing.renderer import Renderer
 
 MAX_SAMPLES = 10_000
 
@@ -127,8 +125,6 @@ class RobotEnv(gymnasium.Env[np.ndarray, np.ndarray], ABC):
         if not self.state:
             raise gymnasium.error.ResetNeeded("call reset() before render()")
         if self._renderer is None:
-            from mazenav_gym.drawing.renderer import Renderer  # pygame is slow to load
-
             self._renderer = Renderer()
         picture = self.task, self.state, self.trail
         if self.render_mode == "rgb_array":

@@ -48,7 +48,7 @@ class MazeGenome:
             raise MazeError("the arrows must lead from every cell to the goal")
 
     @classmethod
-    def simple(cls, rng: np.random.Generator, size: int = FIRST_SIZE) -> "MazeGenome":
+    def simple(cls, rng: np.random.Generator, size: int = FIRST_SIZE) -> MazeGenome:
         """A random maze whose path has two turns at most."""
         last = whole_number(size, "size", 2, MAX_SIZE) - 1
         arrows, bend = rng.choice([">", "v"], (size, size)), rng.integers(size)
@@ -62,7 +62,7 @@ class MazeGenome:
             rows = tuple("".join(column).translate(swapped) for column in arrows.T)
         return cls(rows)
 
-    def mutated(self, rng: np.random.Generator, growth: float = GROWTH) -> "MazeGenome":
+    def mutated(self, rng: np.random.Generator, growth: float = GROWTH) -> MazeGenome:
         """With the chance `growth`, a row and a column larger; or else with a few walls moved."""
         if rng.random() < growth and self.size < MAX_SIZE:
             return self._grown(rng)
@@ -105,7 +105,7 @@ class MazeGenome:
         west[:, 1:] &= arrows[:, :-1] != b">"
         return Layout(north, west, self.path[0], self.path[-1], len(self.path) - 1)
 
-    def _grown(self, rng: np.random.Generator) -> "MazeGenome":
+    def _grown(self, rng: np.random.Generator) -> MazeGenome:
         """The old path goes on to the new corner. Other new cells lead inward, or toward it."""
         inner, (*column, onward), row = self.size - 1, *rng.integers(2, size=(2, self.size))
         rows = [old + "<v"[way] for old, way in zip(self.arrows, column, strict=False)]

@@ -115,7 +115,7 @@ class Maze:
         return {name: value for name, value in table.items() if value is not None}
 
     @classmethod
-    def from_dict(cls, table: Mapping[str, Any]) -> "Maze":
+    def from_dict(cls, table: Mapping[str, Any]) -> Maze:
         """The inverse of `to_dict`. An unknown key is refused."""
         known = [field.name for field in fields(cls)]
         for key in table:
@@ -135,7 +135,7 @@ class Maze:
         *,
         legend: Mapping[str, str] | Mapping[int, str] | None = None,
         cell: float | None = None,
-    ) -> "Maze":
+    ) -> Maze:
         """Read a maze file, a built-in maze by name, or "random-SEED[-SIZE]".
 
         The file may be TOML, Lehman's text, a grid of characters or digits, a drawing with thin
@@ -163,7 +163,7 @@ class Maze:
         formats.write(self.to_dict(), path)
 
     @classmethod
-    def generate(cls, seed: int, size: int = generator.DEFAULT_SIZE) -> "Maze":
+    def generate(cls, seed: int, size: int = generator.DEFAULT_SIZE) -> Maze:
         """A random maze of `size` × `size` cells that can be solved within its step limit."""
         return cls.from_dict(generator.generate(seed, size))
 

@@ -67,7 +67,7 @@ class _Entries(NamedTuple):
     row: np.ndarray
     distance: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "_Entries":
+    def take(self, rows: np.ndarray) -> _Entries:
         return _Entries(*(column[rows] for column in self))
 
 

@@ -120,7 +120,7 @@ class Space:
         near.visit(x, y)
         return near
 
-    def sliding(self, maze: float, x: float, y: float) -> "Space":
+    def sliding(self, maze: float, x: float, y: float) -> Space:
         """A new world, for one episode of a robot that slides from this start."""
         world = Space(self.mazes, self.reach)
         world._visited[maze] = Sliding(self.mazes[int(maze)], self.reach, x, y)

@@ -2,12 +2,13 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 from numba import types
 from numba.extending import overload_method, register_jitable
 
-from mazenav_gym.arithmetic import OPTIONS, Function, where
+from mazenav_gym.arithmetic import OPTIONS, where
 from mazenav_gym.mazes.checks import Wall
 from mazenav_gym.physics.grid import Few, Many, Reach, index
 from mazenav_gym.physics.near import Near, pop
@@ -21,7 +22,7 @@ def tabulate(mazes: tuple[tuple[Wall, ...], ...], reach: Reach) -> Few | Many:
     return index(mazes, reach)
 
 
-def query(function: Function) -> Function:
+def query[Function: Callable[..., Any]](function: Function) -> Function:
     """Make `function` a method of `Near` in compiled code, where it may fuse multiply and add."""
     options = {**OPTIONS, "fastmath": {"contract"}}
 

@@ -15,13 +15,12 @@ class BlindMaze(gym.Env):
     """As the maze under a wrapper that hides its `info`, and adds `noise` inputs of pure noise."""
 
     def __init__(self, name: str = "mazenav_gym:HardMaze-v0", noise: int = 0) -> None:
-        self.maze: Any = gym.make(name).unwrapped
-        self.noise, self.max_steps = noise, self.maze.task.max_steps
+        maze: Any = gym.make(name).unwrapped
+        self.maze = maze
+        self.noise, self.max_steps = noise, maze.task.max_steps
         self.action_space = self.maze.action_space
-        self.observation_space = gym.spaces.Box(
-            0, 1, (self.maze.observation_space.shape[0] + noise,)
-        )
-        self._kernel = Kernel(self.maze.search_facts()["kernel"], noise)
+        self.observation_space = gym.spaces.Box(0, 1, (maze.observation_space.shape[0] + noise,))
+        self._kernel = Kernel(maze.search_facts()["kernel"], noise)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
         super().reset(seed=seed)

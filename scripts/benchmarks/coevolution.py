@@ -22,7 +22,7 @@ import numpy as np
 
 from benchmarks.yardstick import Rows
 from mazenav_gym.cli.coevolution import MazeCoevolution
-from mazenav_gym.envs import RandomMazeEnv
+from mazenav_gym.envs import MazeEnv, RandomMazeEnv
 from mazenav_gym.mazes.generator import Layout, carve
 from mazenav_gym.tasks.random_maze import RandomMazes
 from search import Genome, Genomes, Search
@@ -88,7 +88,7 @@ def coevolved(seed: int, **settings: Any) -> Run:
 
 
 def _is_solved(maze: Path) -> bool:
-    env = gym.make("Maze-v0", maze=maze).unwrapped
+    env = MazeEnv(maze=maze)
     solver = Genome.load(maze.parents[1] / "solvers" / f"{maze.stem}.json")
     for _ in play(env, solver.policy(env), seed=0):
         pass

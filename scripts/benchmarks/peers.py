@@ -40,7 +40,9 @@ class Networks:
         self.mean, self.deviation = np.zeros(inputs), np.ones(inputs)
 
     def policy(self, weights: np.ndarray, seen: list[np.ndarray]) -> Policy:
-        direct, inner, outer = map(np.reshape, np.split(weights, self.ends[:2]), self.shapes)
+        direct, inner, outer = map(
+            np.reshape, np.split(weights, self.ends[:2]), self.shapes, strict=True
+        )
         space = self.env.action_space
 
         def act(observation: np.ndarray) -> Any:

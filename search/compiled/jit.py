@@ -1,7 +1,7 @@
 """Compiling with numba, behind a cache that cannot go stale."""
 
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar, cast
+from typing import Any, NoReturn, cast
 
 import numba
 from numba.core import event
@@ -11,20 +11,18 @@ from search.compiled.cache import Cache
 from search.compiled.pipeline import Compiler
 from search.errors import SearchError
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": Compiler}
 # Inner functions allocate nothing, so they can do without reference counting.
 INLINED = {**OPTIONS, "forceinline": True, "_nrt": False}
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` into its compiled callers. It may not allocate."""
     register_jitable(**INLINED)(function)
     return function
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Let compiled code call `function`."""
     register_jitable(**OPTIONS)(function)
     return function
@@ -35,7 +33,7 @@ def keep_alive(*tables: Any) -> None:
     """numba frees an array after its last mention, and a view of its lanes is not one."""
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` for Python to call, when it is first called, or load it from the cache."""
     if numba.config.DISABLE_JIT:
         return cast(Function, _refuse)

@@ -44,7 +44,7 @@ NORMALISERS = (
 class Portable(NamedTuple):
     """A source for another process, where the id may not be registered."""
 
-    source: "Source"
+    source: Source
     registered: EnvSpec | None
 
 

@@ -78,7 +78,7 @@ class OwnKernel:
             alike = sum(map(len, infos)) == len(infos) * len(columns)
             if alike and all(column.dtype.kind in "biuf" for column in columns.values()):
                 return columns
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             pass
         raise SearchError(
             f"{self.rules.name}.describe must return a dict of numbers or arrays, "

@@ -81,7 +81,7 @@ class Rules:
         given = self.env.start(rng)
         try:
             state = np.array(given, float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             state = np.empty(())
         if state.ndim != 1 or np.isnan(state).any():
             raise SearchError(
@@ -123,7 +123,7 @@ class Rules:
         try:
             reward, terminated = outcome
             reward, terminated = float(reward), bool(terminated)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             fault = f"must return (reward, terminated), not {outcome!r:.60}"
             raise fault_in(self.act, fault) from None
         if not math.isfinite(reward):
@@ -160,7 +160,7 @@ class Rules:
         try:
             numbers = np.asarray(value)
             kind = {"b": bool, "i": np.int64, "u": np.int64, "f": float}[numbers.dtype.kind]
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             fault = f"takes {name}, which must be a number or an array, not {value!r:.60}"
             raise fault_in(function, fault) from None
         numbers = numbers.astype(kind, order="C")

@@ -63,7 +63,9 @@ class Slots(gymnasium.Env):
             if isinstance(space, spaces.Dict):
                 return {k: self.observation_of(batch[k], slot, part) for k, part in space.items()}
             if isinstance(space, spaces.Tuple):
-                return tuple(map(self.observation_of, batch, [slot] * len(space), space))
+                return tuple(
+                    map(self.observation_of, batch, [slot] * len(space), space, strict=True)
+                )
         if len(batch) != self.count:
             raise SearchError("a vector environment must step all of its slots at once")
         own = batch[slot]

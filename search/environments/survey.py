@@ -38,7 +38,7 @@ class Probe(NamedTuple):
     observations: np.ndarray
     rewards: list[float]
 
-    def equals(self, other: "Probe") -> bool:
+    def equals(self, other: Probe) -> bool:
         return self.rewards == other.rewards and np.array_equal(
             self.observations, other.observations
         )

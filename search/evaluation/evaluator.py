@@ -36,11 +36,11 @@ class Sample(State):
     """Each episode's fitness, behaviour, criterion and success."""
 
     @staticmethod
-    def of(genomes: Genomes, seeds: Sequence[int], rows: Episodes) -> "Sample":
+    def of(genomes: Genomes, seeds: Sequence[int], rows: Episodes) -> Sample:
         columns = [rows.fitness, rows.behaviour, rows.viable, rows.success]
         return Sample(genomes, list(seeds), columns)
 
-    def first(self, count: int) -> "Sample":
+    def first(self, count: int) -> Sample:
         columns = [column[: count * len(self.seeds)] for column in self.columns]
         return Sample(self.genomes[:count].compact(), self.seeds, columns)
 

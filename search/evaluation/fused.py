@@ -172,7 +172,15 @@ class Fused(Backend):
                 infos = _rows(info, len(steps))
                 cut = [recording(job) if len(paths) else None for job in range(len(steps))]
                 made.extend(
-                    map(Episode, infos, last().reshape(-1, *shape), returns.tolist(), lengths, cut)
+                    map(
+                        Episode,
+                        infos,
+                        last().reshape(-1, *shape),
+                        returns.tolist(),
+                        lengths,
+                        cut,
+                        strict=True,
+                    )
                 )
             return made
 

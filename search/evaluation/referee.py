@@ -85,7 +85,7 @@ class Referee:
         self.exact = evaluator.environment.seedless
         """Whether the task declares that one episode says everything."""
 
-    def copy(self) -> "Referee":
+    def copy(self) -> Referee:
         """One to conclude with, so that the search can go on as if it had not stopped."""
         other = copy.copy(self)
         other.state = copy.copy(self.state)

@@ -51,7 +51,7 @@ class Projection:
     aspect: float = 0.8
 
     @classmethod
-    def fitted(cls, behaviour: np.ndarray) -> "Projection":
+    def fitted(cls, behaviour: np.ndarray) -> Projection:
         length = behaviour.shape[1]
         if length <= 2:
             labels = ("Behaviour", "Fitness") if length == 1 else ("Behaviour 1", "Behaviour 2")

@@ -26,7 +26,7 @@ class Genomes(Table):
         """(n,) each one's identity, as in a `Pool`; 0 if it has none yet."""
 
     @staticmethod
-    def linear(weights: ArrayLike) -> "Genomes":
+    def linear(weights: ArrayLike) -> Genomes:
         """Networks that join every input to every output.
 
         `weights` has shape (n, outputs, 1 + inputs): each output's bias, and then its weights.
@@ -46,7 +46,7 @@ class Genomes(Table):
         genes = self.compact().genes
         return genes["value"][genes["source"] >= BIAS]
 
-    def with_weights(self, weights: ArrayLike) -> "Genomes":
+    def with_weights(self, weights: ArrayLike) -> Genomes:
         """Copies that have these `weights`."""
         copies, values = self.compact(), as_numbers(weights, "weights")
         places = np.flatnonzero(copies.genes["source"] >= BIAS)
@@ -61,8 +61,8 @@ class Genomes(Table):
     @overload
     def __getitem__(self, rows: int) -> Genome: ...
     @overload
-    def __getitem__(self, rows: Rows) -> "Genomes": ...
-    def __getitem__(self, rows: int | Rows) -> "Genome | Genomes":
+    def __getitem__(self, rows: Rows) -> Genomes: ...
+    def __getitem__(self, rows: int | Rows) -> Genome | Genomes:
         if isinstance(rows, np.ndarray) and rows.dtype.kind != "b":
             spans = self.spans.take(rows, 0)  # faster than indexing
         elif isinstance(rows, int | np.integer):
@@ -72,7 +72,7 @@ class Genomes(Table):
             spans = self.spans[rows].copy()
         return Genomes(self.genes, spans, self.shape, self.born[rows])
 
-    def __add__(self, other: "Genomes") -> "Genomes":
+    def __add__(self, other: Genomes) -> Genomes:
         """Both in a new table, without the genes that neither uses."""
         genes, spans, born = _join(
             (self.genes, self.spans, self.born), (other.genes, other.spans, other.born)
@@ -82,11 +82,11 @@ class Genomes(Table):
     def __repr__(self) -> str:
         return f"<{len(self)} genomes: {self.shape.inputs} inputs, {self.shape.outputs} outputs>"
 
-    def compact(self) -> "Genomes":
+    def compact(self) -> Genomes:
         """The same genomes, without the genes of any others."""
         return self + self[:0]
 
-    def named(self, born: np.ndarray) -> "Genomes":
+    def named(self, born: np.ndarray) -> Genomes:
         return Genomes(self.genes, self.spans, self.shape, born)
 
     @property

@@ -82,7 +82,7 @@ class Genome:
         return neat_format.export(self.genes, self.shape)
 
     @staticmethod
-    def from_neat(genome: Any, config: Any) -> "Genome":
+    def from_neat(genome: Any, config: Any) -> Genome:
         """A neat-python genome as one of ours."""
         table = neat_format.from_neat([genome], config)
         return Genome(table.genes, table.shape)
@@ -91,7 +91,7 @@ class Genome:
         """The shape, the nodes and the links."""
         return {**self.shape._asdict(), "nodes": self.nodes, "links": self.links}
 
-    def normalised(self) -> "Genome":
+    def normalised(self) -> Genome:
         """The genome as it would be once saved and loaded, so that both seed a search alike."""
         return _from_dict({"environment": self.environment, **self.to_dict()})
 
@@ -100,7 +100,7 @@ class Genome:
         write_json(path, "genome", FORMAT, {"environment": self.environment, **self.to_dict()})
 
     @staticmethod
-    def load(path: PathLike) -> "Genome":
+    def load(path: PathLike) -> Genome:
         """Read a file that `save` wrote."""
         version, plain = read_versioned(path, "genome", FORMAT)
         try:

@@ -19,7 +19,7 @@ class Scaling(State, dict=True):
     def __post_init__(self) -> None:
         self._inverse = 1 / self.unit, -self.centre / self.unit
 
-    def about_zero(self) -> "Scaling":
+    def about_zero(self) -> Scaling:
         """With the centre moved toward 0, by three units at most. In many tasks 0 is the goal."""
         shift = self.centre.clip(-3 * self.unit, 3 * self.unit)
         return Scaling(self.centre - shift, np.hypot(shift, self.unit))

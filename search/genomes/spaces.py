@@ -61,7 +61,7 @@ def _clipped_to(env: Env | VectorEnv) -> spaces.Space | None:
 def count_inputs(space: spaces.Space) -> int:
     try:
         return spaces.flatdim(space)
-    except (ValueError, NotImplementedError):
+    except ValueError, NotImplementedError:
         raise SearchError(
             f"unsupported observation space {space!s:.200}: it has no flat form; "
             "wrap the environment so that it gives only numbers"

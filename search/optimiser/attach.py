@@ -52,7 +52,7 @@ def attach(population: neat.Population, strategy: Strategy, *, patience: int = 0
 class _Handover(Proposer):
     """Proposes the generation that neat-python has evaluated, and keeps what it is told."""
 
-    generation: "_LazyGenomes"
+    generation: _LazyGenomes
 
     def __init__(self, population: int) -> None:
         self.population = population

@@ -32,7 +32,7 @@ class RunningStatistics(State):
     """The steps so far, and those at which the next update is due."""
 
     @staticmethod
-    def blank(inputs: int) -> "RunningStatistics":
+    def blank(inputs: int) -> RunningStatistics:
         zeros, endless = np.zeros(inputs), np.full(inputs, np.inf)
         return RunningStatistics(0.0, zeros, zeros, endless, -endless, zeros)
 

@@ -31,7 +31,7 @@ class Budget(msgspec.Struct, frozen=True):
         steps: int | None = None,
         seconds: float | None = None,
         stop_when_solved: bool = True,
-    ) -> "Budget":
+    ) -> Budget:
         """From a user's arguments."""
         if evaluations is None and steps is None and seconds is None:
             raise SearchError("give the search a budget: evaluations, steps or seconds")

@@ -1,7 +1,7 @@
 """Reading a run's directory: its settings, checkpoint, champion, history and result."""
 
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -28,7 +28,6 @@ HISTORY, END_POINTS, RESULT = "history.csv", "end_points.csv", "result.json"
 SEED = "start_from_{}.json"
 FILES = (SETTINGS, CHECKPOINT, CHAMPION, HISTORY, END_POINTS, RESULT)
 
-Record = TypeVar("Record")
 StoredMeasure = str | dict[str, Any] | None
 
 
@@ -187,7 +186,7 @@ def _pool(stored: Checkpoint) -> Pool:
     return optimiser.pool
 
 
-def validated(plain: object, kind: type[Record], path: Path) -> Record:
+def validated[Record](plain: object, kind: type[Record], path: Path) -> Record:
     try:
         return msgspec.convert(plain, kind)
     except msgspec.ValidationError as error:

@@ -58,7 +58,7 @@ class Elites:
     environment: dict[str, Any] | None = None
 
     @staticmethod
-    def of(pool: Pool, grid: Grid, environment: dict[str, Any] | None = None) -> "Elites":
+    def of(pool: Pool, grid: Grid, environment: dict[str, Any] | None = None) -> Elites:
         """The fittest of any population in each cell of a grid, such as `Grid(bins=, bounds=)`."""
         if not isinstance(grid, GridSettings):
             raise SearchError(f"the grid must be a Grid(bins=, bounds=), not {grid!r:.60}")
@@ -67,7 +67,7 @@ class Elites:
             raise SearchError("the grid needs bounds, or each run would get different cells")
         return Elites(pool, layout, grid.floor, environment).one_in_each_cell()
 
-    def one_in_each_cell(self) -> "Elites":
+    def one_in_each_cell(self) -> Elites:
         numbers = np.unique(self.cells, axis=0, return_inverse=True)[1].ravel()
         fittest = np.flatnonzero(ranks_in_cells(numbers, self.pool.fitness) == 0)
         return dataclasses.replace(self, pool=self.pool.take(fittest))

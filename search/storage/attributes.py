@@ -136,7 +136,9 @@ def _unpack(packed: Any, current: Any, codec: Codec) -> Any:
         return codec.decode(content, RECORDS[tag])
     if tag in CONTAINERS:
         same = isinstance(current, list | tuple) and len(current) == len(content)
-        return CONTAINERS[tag](map(unpack, content, current if same else [None] * len(content)))
+        return CONTAINERS[tag](
+            map(unpack, content, current if same else [None] * len(content), strict=True)
+        )
     if tag == "deque":
         return collections.deque(unpack(content[0]), content[1])
     if tag in MAPPINGS or (tag == "defaultdict" and isinstance(current, collections.defaultdict)):

@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -29,8 +29,6 @@ DAMAGE = (
     TypeError,
     RuntimeError,
 )
-
-Record = TypeVar("Record")
 
 
 def save(path: Path, parts: Mapping[str, object], settings: dict[str, Any] | None = None) -> None:
@@ -53,7 +51,7 @@ class Checkpoint:
             self.settings: dict[str, Any] = record.get("settings", {})
             self.states: Any = record["state"]
 
-    def read(self, name: str, kind: type[Record]) -> Record:
+    def read[Record](self, name: str, kind: type[Record]) -> Record:
         with self.checking():
             return self.codec.decode(self.states[name], kind)
 

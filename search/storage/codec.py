@@ -1,14 +1,12 @@
 """Typed records to and from what JSON holds. Arrays are set aside, and named by a key."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from search.genomes.batch import Genomes
 from search.genomes.genes import GENE, Shape
-
-Record = TypeVar("Record")
 
 
 class Codec:
@@ -18,7 +16,7 @@ class Codec:
     def encode(self, value: object) -> Any:
         return msgspec.to_builtins(value, enc_hook=self._encode_other)
 
-    def decode(self, plain: Any, kind: type[Record]) -> Record:
+    def decode[Record](self, plain: Any, kind: type[Record]) -> Record:
         return msgspec.convert(plain, kind, dec_hook=self._decode_other)
 
     def _encode_other(self, value: object) -> object:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Literal
 
 import numpy as np
+lazy from scipy.spatial.distance import cdist
 
 from search.errors import SearchError, as_numbers
 from search.observations import VISITED
@@ -26,8 +27,6 @@ def comparable(pool: Pool, distance: Distance) -> np.ndarray:
 
 def between(distance: Distance, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Shape (len(first), len(second))."""
-    from scipy.spatial.distance import cdist  # slow to import
-
     if not callable(distance):
         return cdist(first, second, "sqeuclidean" if distance == "squared" else distance)
     distances = as_numbers([[distance(a, b) for b in second] for a in first], "distance function")

@@ -19,7 +19,7 @@ class Visits(State):
     """For each cell, how often it was visited, and the earliest step of an episode that did so."""
 
     @staticmethod
-    def blank() -> "Visits":
+    def blank() -> Visits:
         return Visits(np.zeros(2**CELL_BITS, CELL))
 
     def rarity(self, pool: Pool, rows: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import itertools
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
@@ -22,7 +22,6 @@ OPTIONS = ("fitness", "behaviour", "solved", "episodes", "backend", "start_from"
 """The arguments of `Search` that an arm may set."""
 
 Sweep = Mapping[str, Iterable[Any]]
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Place:
         words = [f"{name}={value}" for name, value in zip(names, self.values.values(), strict=True)]
         return " ".join([self.side, *words])
 
-    def differences(self, other: "Place") -> int:
+    def differences(self, other: Place) -> int:
         """In how many ways two arms differ, among the side and the settings that both have."""
         both = self.values.keys() & other.values.keys()
         changed = [setting for setting in both if self.values[setting] != other.values[setting]]
@@ -104,7 +103,7 @@ def label_arms(sides: Sides, engine: Engine | None, options: Mapping[str, Any]) 
     return arms
 
 
-def expand(
+def expand[T](
     sides: Mapping[str, T], sweep: Sweep, vary: Callable[[T, str, Any], T | None]
 ) -> list[tuple[Place, T]]:
     """Each side at every combination of values. `vary` gives None where a setting is not its."""

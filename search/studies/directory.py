@@ -160,7 +160,7 @@ def read_failures(path: Path, design: Design) -> dict[tuple[str, int], str]:
     try:
         rows = csv.DictReader(io.StringIO(read_text(path / FAILURES)))
         return {(names[row["strategy"]], int(row["seed"])): row["error"] for row in rows}
-    except (KeyError, TypeError, ValueError, csv.Error):
+    except KeyError, TypeError, ValueError, csv.Error:
         raise SearchError(f"{path / FAILURES} is not as the study wrote it; delete it") from None
 
 

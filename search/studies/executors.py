@@ -12,7 +12,7 @@ import loky
 from search.interrupts import cluster_client, worker_pool
 from search.studies.jobs import Job, Outcome, carry_out, cause
 
-Finished = Generator[tuple[Job, Outcome], None, None]
+Finished = Generator[tuple[Job, Outcome]]
 
 
 class Sandbox:

@@ -33,7 +33,7 @@ class Job:
     @classmethod
     def of(
         cls, name: str, env: Source, arm: Arm, budget: Budget, seed_search: SeedSearch | None
-    ) -> "Job":
+    ) -> Job:
         """With the files that it names read, here and once: a worker's disk is not ours."""
         arm = _with_files_read(arm)
         if seed_search:
@@ -42,7 +42,7 @@ class Job:
             seed_search = dataclasses.replace(seed_search, arm=_with_files_read(seed_search.arm))
         return cls(name, env, arm, budget, seed_search)
 
-    def portable(self) -> "Job":
+    def portable(self) -> Job:
         seed_search = self.seed_search
         if seed_search:
             seed_search = dataclasses.replace(seed_search, env=_portable(seed_search.env))
@@ -54,7 +54,7 @@ class Job:
             self.env, arm.strategy, engine=arm.engine, seed=self.seed, **arm.options, **arguments
         )
 
-    def seeding(self) -> "Job | None":
+    def seeding(self) -> Job | None:
         """The job that evolves this one's seed genome."""
         if not (first := self.seed_search):
             return None

@@ -185,7 +185,7 @@ def _times(runs: Runs, clock: str) -> tuple[np.ndarray, np.ndarray]:
     return np.array(times), np.array([run["solved"] for run in runs], bool)
 
 
-def _censored(runs: Runs, clock: str) -> "scipy.stats.CensoredData":
+def _censored(runs: Runs, clock: str) -> scipy.stats.CensoredData:
     times, solved = _times(runs, clock)
     return scipy.stats.CensoredData.right_censored(times, ~solved)
 

@@ -499,6 +499,6 @@ def test_a_copy_breeds_as_the_original_and_copying_changes_neither():
     engine = Generational(DEFAULTS.read_text().replace("0.005", "0.5"), population=20)
     untouched, original = (breed(Optimiser(2, 1, Fitness(), engine, seed=0), 2) for _ in range(2))
     data = pickle.dumps(original)
-    assert b"itertools" not in data  # whose counters Python 3.14 cannot pickle
+    assert b"itertools" not in data  # whose counters Python cannot pickle
     expected = list(breed(untouched, 2).ask())
     assert list(breed(original, 2).ask()) == expected == list(breed(pickle.loads(data), 2).ask())

@@ -15,6 +15,7 @@ from search import Search, SearchError
 from search.interrupts import usual_workers
 from search.runs.directory import RunDirectory
 from search.studies.directory import STUDY
+lazy from mazenav_gym.cli.watcher import Watcher
 
 
 def main(arguments: argparse.Namespace) -> None:
@@ -31,8 +32,6 @@ def main(arguments: argparse.Namespace) -> None:
         )
     watcher = None
     if arguments.watch:
-        from mazenav_gym.cli.watcher import Watcher  # pygame is slow to import
-
         watcher = Watcher(assembly.environment(plan), own_behaviour="behaviour" in arm.options)
     cores = {"workers": plan.get("workers", usual_workers()), "scheduler": arguments.scheduler}
     search = Search(

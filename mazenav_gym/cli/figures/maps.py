@@ -44,7 +44,7 @@ class Map:
     farthest: float = FARTHEST
 
     @classmethod
-    def of(cls, description: Mapping[str, Any]) -> "Map | None":
+    def of(cls, description: Mapping[str, Any]) -> Map | None:
         """None unless all of an environment's episodes have one map."""
         task = task_of(description)
         return cls(task) if task and task.maze_count == 1 else None

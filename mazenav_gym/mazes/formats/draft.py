@@ -23,7 +23,7 @@ class Hints(NamedTuple):
     cell: float | None
 
     @classmethod
-    def checked(cls, start: Any, goals: Any, legend: Any, cell: Any) -> "Hints":
+    def checked(cls, start: Any, goals: Any, legend: Any, cell: Any) -> Hints:
         if start is not None:
             start = numbers(start, 2, "start", "start")
         if goals is not None:
@@ -46,7 +46,7 @@ class Draft(NamedTuple):
     table: dict[str, Any]
     lines: Mapping[Any, int]
 
-    def moved(self, hints: Hints) -> "Draft":
+    def moved(self, hints: Hints) -> Draft:
         """For a maze that is given as walls: the same, with the start and goals of the hints."""
         if hints.legend or hints.cell is not None:
             raise MazeError("legend= and cell= are for grids and images, and this is neither")

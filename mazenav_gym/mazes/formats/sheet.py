@@ -31,7 +31,7 @@ class Sheet:
     """The symbol for nothing drawn, of which a margin is made."""
 
     @classmethod
-    def of(cls, rows: Mapping[int, Sequence[str]], thin_walls: np.ndarray | None = None) -> "Sheet":
+    def of(cls, rows: Mapping[int, Sequence[str]], thin_walls: np.ndarray | None = None) -> Sheet:
         """From each line's symbols. Editors trim spaces, so a short row ends in them."""
         width = max(map(len, rows.values()))
         check_size(len(rows), width)

@@ -58,7 +58,7 @@ class Node(msgspec.Struct, gc=False):
     init_attributes = StockNode.init_attributes
     distance = StockNode.distance
 
-    def crossover(self, other: "Node") -> "Node":
+    def crossover(self, other: Node) -> Node:
         return Node(
             self.key,
             self.bias if random() < 0.5 else other.bias,

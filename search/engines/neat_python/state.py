@@ -173,7 +173,7 @@ def _set_counters(live: Population, state: NeatState) -> None:
 
 
 def _reduce(live: Population) -> tuple[Any, ...]:
-    """A population pickles as its state, since neat-python's counters cannot from Python 3.14."""
+    """A population pickles as its state, since neat-python's counters cannot."""
     state, config = capture(live), copy.deepcopy(live.config)
     _set_counters(live, state)  # copying a config uses up a node id
     return _rebuild, (config, state)

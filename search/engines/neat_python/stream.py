@@ -10,11 +10,9 @@ import random
 import threading
 from collections.abc import Iterator
 from types import FunctionType
-from typing import TypeVar
 
 STREAM = random.Random()
 _IN_USE = threading.Lock()
-_Class = TypeVar("_Class", bound=type)
 
 
 @contextlib.contextmanager
@@ -28,7 +26,7 @@ def continuing(source: random.Random) -> Iterator[None]:
             source.setstate(STREAM.getstate())
 
 
-def on_stream(subclass: _Class) -> _Class:
+def on_stream[Class: type](subclass: Class) -> Class:
     """Make the methods that `subclass` inherits draw from `STREAM`. Its parents are untouched."""
     for name in dir(subclass):
         method = inspect.getattr_static(subclass, name)

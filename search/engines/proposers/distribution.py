@@ -24,7 +24,7 @@ class Distribution(State):
     """Each gene's standard deviation at a step size of 1. It is 0 for those that stay fixed."""
 
     @staticmethod
-    def around(genes: np.ndarray, shape: Shape) -> "Distribution":
+    def around(genes: np.ndarray, shape: Shape) -> Distribution:
         genes = genes[np.lexsort((genes["source"], genes["target"]))]
         source, target = genes["source"], genes["target"]
         absolute = target[(source == ACTIVATION) & (genes["value"] == ABS)]
@@ -33,7 +33,7 @@ class Distribution(State):
         return Distribution(genes, spread * (genes["enabled"] & (source >= BIAS)))
 
     @staticmethod
-    def minimal(shape: Shape) -> "Distribution":
+    def minimal(shape: Shape) -> Distribution:
         """Every input joined to every output, with weights of 0."""
         weights = np.zeros(shape.inputs)
         nodes = [_node(output, SIGMOID, 0.0, weights) for output in range(shape.outputs)]
@@ -56,7 +56,7 @@ class Distribution(State):
         directions[:, free] = drawn
         return directions
 
-    def moved(self, offset: np.ndarray, decay: float) -> "Distribution":
+    def moved(self, offset: np.ndarray, decay: float) -> Distribution:
         genes = self.genes.copy()
         genes["value"] += offset * self.spread
         fading = np.where(genes["source"] == BIAS, BIAS_DECAY, 1) * (self.spread > 0)
@@ -67,9 +67,7 @@ class Distribution(State):
         targets = self.genes["target"]
         return len(np.unique(targets[targets >= shape.outputs]))
 
-    def grown(
-        self, activations: list[int], shape: Shape, rng: np.random.Generator
-    ) -> "Distribution":
+    def grown(self, activations: list[int], shape: Shape, rng: np.random.Generator) -> Distribution:
         """With more hidden nodes, and a loop on each output. The mean network acts as before."""
         first = max(int(self.genes["target"].max()) + 1, shape.outputs)
         outputs = range(shape.outputs)

@@ -108,7 +108,7 @@ class Model(State):
     counts: np.ndarray
 
     @staticmethod
-    def of(steps: np.ndarray, cell_of: np.ndarray, cells: int, actions: int) -> "Model":
+    def of(steps: np.ndarray, cell_of: np.ndarray, cells: int, actions: int) -> Model:
         pairs, goes_on = cell_of[steps["before"]] * actions + steps["action"], steps["after"] >= 0
         tries, rewards = (
             np.bincount(pairs, weights, cells * actions).reshape(cells, actions).astype(float)

@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 from msgspec.structs import replace
+lazy from scipy.cluster.vq import vq
 
 from search.parts import State
 
@@ -51,7 +52,7 @@ class Layout(State):
         """Whether an unbounded grid has filled twice the cells that it began with."""
         return not self.bounded and self.centres is None and filled > 2 * self.side ** len(self.low)
 
-    def coarser(self) -> "Layout":
+    def coarser(self) -> Layout:
         return replace(self, size=2 * self.size)
 
 
@@ -69,7 +70,5 @@ def spread_centres(count: int, dimensions: int) -> np.ndarray:
 
 
 def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    from scipy.cluster.vq import vq  # slow to import
-
     blocks = np.array_split(points, len(points) * len(centres) // BLOCK + 1)
     return np.concatenate([vq(block, centres)[0] for block in blocks]).astype(np.int64)
