@@ -11,8 +11,8 @@ from search.genomes.batch import Genomes
 from search.genomes.genes import Shape
 from search.parts import State
 
-UNCONFIRMED = "unconfirmed"
-"""A key of `Outcomes.info`, if a batch has any: who seemed to solve the task, but is no solver."""
+SUCCESS_RATE = "success_rate"
+"""In a noisy search's `info`: the share of an evaluation's episodes that solved the task."""
 
 
 class Facts(State):

@@ -121,7 +121,7 @@ class Referee:
 
         Its batch had this mean `fitness`, and was `promising` if it had an apparent solver. Trials
         are dear and guesses improve, so the latest is champion unless the last one tried lost
-        clearly.
+        clearly, and its batch is still behind.
         """
         state = self.state
         state.guessing = guess is not None
@@ -133,7 +133,7 @@ class Referee:
             return
         if unsolved and not len(state.trial) and not self._can_afford(CHOOSING_SHARE):
             self._make_champion(guess, fitness)
-        elif unsolved and not state.doubted:
+        elif unsolved and (not state.doubted or fitness > state.fitness):
             state.holder, state.champion = state.holder or state.champion, guess
         state.contender = guess
         self._try_contender(CHOOSING_SHARE)

@@ -14,7 +14,7 @@ from search.optimiser import schedule
 from search.optimiser.optimiser import Optimiser, OptimiserState
 from search.optimiser.schedule import CLIMB, EXPLORE, PLAN, POLISH, Record
 from search.parts import State, Stateless, settings
-from search.pool import UNCONFIRMED, Batch, Choices, Outcomes, Pool, Restart, Strategy, Verdict
+from search.pool import SUCCESS_RATE, Batch, Choices, Outcomes, Pool, Restart, Strategy, Verdict
 from search.storage.checkpoint import Checkpoint
 from search.strategies.fitness import Fitness
 
@@ -24,16 +24,19 @@ PLANNERS_START, TABULAR_WEIGHT = 10_000, 6.0  # its lead in steps, and its weigh
 POLISHER: dict[str, Any] = {"population": 64, "rate": 1.3, "decay": 0, "widening": 1}
 # Its step and pace, in turn: bold to smooth a fragile path, and careful to aim precisely.
 POLISHING = ((0.3, 0.7), (0.15, 0.35))
+MOST_BARREN = 40  # batches in a row without a find, after which a polisher has lost its way
 POLISHER_WAIT = 1.5  # at which it takes newer finds, if there are any
 
 
 @settings
 class Success(Stateless):
-    """Solvers score 1. Of the rest, only the fittest few score much."""
+    """The score is the rate of success. Of those with none, only the fittest few score much."""
 
     def judge(self, pool: Pool) -> Verdict:
         rank = np.sort(pool.fitness).searchsorted(pool.fitness) / len(pool)
-        return Verdict(np.where(_seem_solved(pool), 1, rank**6 / 2), follows_fitness=True)
+        rate = _success_rate(pool)
+        least = rate.min(initial=1, where=rate > 0)
+        return Verdict(np.where(rate > 0, rate, least * rank**6 / 2), follows_fitness=True)
 
 
 class Phase(NamedTuple):
@@ -53,6 +56,8 @@ class TurnsState(State):
     """The explorer's latest successes, which the polisher has not had yet."""
     polishes: int = 0
     """How often the polisher has begun."""
+    barren: int = 0
+    """Its batches since the last that had a find."""
     highest: float = -np.inf
     """The fitness of the best episode that the climber has played."""
 
@@ -114,7 +119,7 @@ class Portfolio(Optimiser):
         if were_finds:  # they were chosen for their luck, so they set no level
             return
         self._keep_record(name, outcomes, float(outcomes.steps.sum()) * batch.repeats)
-        if name == EXPLORE and POLISH in self._phases and self.state.facts.noisy:
+        if name in (EXPLORE, POLISH) and POLISH in self._phases and self.state.facts.noisy:
             self._note_finds(batch.genomes, outcomes)
 
     @property
@@ -175,7 +180,7 @@ class Portfolio(Optimiser):
         lead, running = schedule.leader(records), dict(records)
         if PLAN in running and len(running) > 1 and self._planner.is_full:
             del running[PLAN]
-        weights = schedule.weights(running, lead)
+        weights = schedule.weights(running, lead, self.state.facts.noisy)
         if PLAN in running and self._turns.state.is_tabular:
             weights[PLAN] = TABULAR_WEIGHT if PLAN in weights else 1.0
         return weights
@@ -199,24 +204,29 @@ class Portfolio(Optimiser):
         if name == CLIMB and not self.state.facts.noisy:  # its best episode is then its level
             record.note(steps, turns.highest, scores_differ=bool(np.ptp(outcomes.fitness)))
         elif name in (CLIMB, POLISH):
-            record.note_batch(steps, outcomes.fitness, _seem_solved(outcomes))
+            record.note_batch(steps, outcomes.fitness, _success_rate(outcomes))
         else:
             record.note(steps, self._planner.level if name == PLAN else None)
 
     def _note_finds(self, genomes: Genomes, outcomes: Outcomes) -> None:
         """Lucky successes; and where there is a climber, episodes that beat all of its own."""
-        turns, found = self._turns.state, _seem_solved(outcomes) & ~outcomes.solved
+        turns, found = self._turns.state, _success_rate(outcomes) > 0
         if CLIMB in turns.records and turns.records[CLIMB].steps:
             found |= outcomes.fitness > turns.highest
-        if found.any():
+        if turns.active == POLISH:
+            turns.barren = 0 if found.any() else turns.barren + 1
+        elif (found := found & ~outcomes.solved).any():
             finds = genomes[found] if turns.finds is None else turns.finds + genomes[found]
             turns.finds = finds[-MOST_FINDS:].compact()
 
     def _hand_over_finds(self) -> None:
         turns = self._turns.state
+        if turns.barren >= MOST_BARREN:
+            del turns.records[POLISH]
+            turns.barren = 0
         record = turns.records.get(POLISH)
         is_free = record is None or (
-            record.batches >= schedule.FEWEST_POLISHED and record.wait > POLISHER_WAIT
+            record.batches >= schedule.FEWEST_BATCHES and record.wait > POLISHER_WAIT
         )
         if turns.finds is not None and is_free:
             turns.records[POLISH] = Record(clock=min(each.clock for each in turns.records.values()))
@@ -224,7 +234,7 @@ class Portfolio(Optimiser):
             self._restart(Restart(turns.finds))
             gaussian = self.engine.proposer.state
             gaussian.step, gaussian.pace = POLISHING[turns.polishes % len(POLISHING)]
-            turns.finds, turns.polishes = None, turns.polishes + 1
+            turns.finds, turns.polishes, turns.barren = None, turns.polishes + 1, 0
 
     def _switch_to(self, name: str) -> None:
         turns = self._turns.state
@@ -242,8 +252,8 @@ class Portfolio(Optimiser):
         self.strategy, self.engine, self.population = self._phases[name]
 
 
-def _seem_solved(outcomes: Outcomes) -> np.ndarray:
-    return outcomes.solved | outcomes.info.get(UNCONFIRMED, False)
+def _success_rate(outcomes: Outcomes) -> np.ndarray:
+    return outcomes.info.get(SUCCESS_RATE, outcomes.solved.astype(float))
 
 
 def _are_recurrent(founders: Any) -> bool:

@@ -13,7 +13,7 @@ RECENT = 0.3  # the weight of a Gaussian's latest batch in its running means
 GRACE = 4  # batches after its first that a Gaussian gets to show a gain
 PATIENCE = 2  # a phase has stalled at so many times the steps of its last gain
 LEADER, LEAST = 4.0, 0.05  # weights: a leader's as it stalls, and the least of any phase
-FEWEST_POLISHED = 100  # batches, before a polisher fades or takes newer finds
+FEWEST_BATCHES = 100  # before a Gaussian fades under noise, or a polisher takes newer finds
 PLANNERS_TRIAL = 40_000  # steps, after which it must lead or fade, unless all is flat
 
 
@@ -68,11 +68,12 @@ def leader(records: Mapping[str, Record]) -> str | None:
     return max(levels, key=levels.__getitem__, default=None)
 
 
-def weights(records: Mapping[str, Record], lead: str | None) -> dict[str, float]:
+def weights(records: Mapping[str, Record], lead: str | None, noisy: bool) -> dict[str, float]:
     """How many steps each phase should get for each of another's.
 
     While the leader gains, only it and a climber that gains get any. Once it stalls, the others
-    begin, and the weight of each falls as the cube of its wait.
+    begin, and the weight of each falls as the cube of its wait. Under noise a Gaussian often gains
+    again after a long pause, so its weight holds for its first batches.
     """
     gaining = {name for name, record in records.items() if record.wait < 1}
     if lead in gaining:
@@ -82,6 +83,8 @@ def weights(records: Mapping[str, Record], lead: str | None) -> dict[str, float]
     for name, record in records.items():
         if name == PLAN != lead and has_slope:
             shares[name] = min(PLANNERS_TRIAL / max(record.steps, 1), 1) ** 2
-        elif record.gained_at and (name != POLISH or record.batches >= FEWEST_POLISHED):
+        elif record.gained_at and noisy and name != PLAN and record.batches < FEWEST_BATCHES:
+            shares[name] = LEADER if name in (lead, CLIMB) else 1
+        elif record.gained_at:
             shares[name] = (LEADER if name == lead else 1) / max(record.wait, 1) ** 3
     return {name: max(share, LEAST) for name, share in shares.items()}

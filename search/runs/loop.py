@@ -16,7 +16,7 @@ from search.evaluation.resume_check import check_same_task
 from search.genomes.batch import Genomes
 from search.optimiser.optimiser import Optimiser
 from search.parts import State
-from search.pool import UNCONFIRMED, Facts, Outcomes, Pool, Trajectory, check_behaviour_size
+from search.pool import SUCCESS_RATE, Facts, Outcomes, Pool, Trajectory, check_behaviour_size
 from search.runs.budget import Budget, Spent
 from search.runs.history import History
 from search.storage.checkpoint import Checkpoint
@@ -71,11 +71,8 @@ class Loop:
         error = self._evaluate(genomes, budget)
         outcomes = state.measured
         if outcomes is not None and len(outcomes) == len(genomes):
-            self.torn, apparent = True, outcomes.solved.copy()
-            promising = bool(np.count_nonzero(apparent))
+            self.torn, promising = True, bool(np.count_nonzero(outcomes.solved))
             referee.review(genomes, outcomes, before, state.searched_steps)
-            if promising and (unconfirmed := apparent & ~outcomes.solved).any():
-                outcomes.info = outcomes.info | {UNCONFIRMED: unconfirmed}
             restarts = optimiser.state.restarts
             optimiser.tell(outcomes, observations=state.trajectories, facts=self._new_facts())
             state.measured, state.trajectories = None, []
@@ -168,6 +165,9 @@ class Loop:
         """Add these episodes to the batch so far."""
         state, each = self.state, len(self.state.seeds)
         outcomes = rows.averaged(each, self.evaluator.threshold)
+        if self.referee.state.noisy:
+            solved = rows.averaged(1, self.evaluator.threshold).solved[: len(outcomes) * each]
+            outcomes.info = outcomes.info | {SUCCESS_RATE: solved.reshape(-1, each).mean(1)}
         known = self.optimiser.state.pool if state.measured is None else state.measured
         if known is not None:
             check_behaviour_size(known.behaviour.shape[1], outcomes.behaviour.shape[1])

@@ -7,6 +7,7 @@ from typing import Annotated
 import msgspec
 import numpy as np
 from msgspec import Meta
+from msgspec.structs import replace
 
 from search.engines.engine import (
     MAX_POPULATION,
@@ -119,7 +120,7 @@ class GaussianSettings(Part):
     step: Annotated[float, Meta(gt=0, le=1000)] = 0.35
     rate: Annotated[float, Meta(gt=0, le=10)] = 0.75
     decay: Share = 0.005
-    wages: Annotated[float, Meta(ge=0, lt=1)] = 0.8
+    wages: Annotated[float, Meta(ge=0, lt=1)] = 0.95
     window: Positive = 14
     hidden: Annotated[int, Meta(ge=0, le=1000)] = 10
     most_repeats: Annotated[int, Meta(ge=1, le=100)] = 8
@@ -151,7 +152,8 @@ class Gaussian(GaussianSettings, Proposer):
     def propose(self, pool: Pool | None, rule: Survival) -> Batch:
         state = self.state
         if state.seeds is not None:
-            return Batch.of(state.seeds, parents=state.seeds)
+            # All else follows from which of them is best, so luck should not decide that.
+            return replace(Batch.of(state.seeds, parents=state.seeds), repeats=self.most_repeats)
         directions = state.distribution.directions(self._pairs(pool), self.rng)
         deviation = state.step / math.sqrt(self.shape.inputs + 1)
         state.offsets = deviation * np.concatenate((directions, -directions))
@@ -174,7 +176,10 @@ class Gaussian(GaussianSettings, Proposer):
             return
         state.parents = int(pool.born[best[0]]), int(pool.born[best[1]])
         if state.follows_fitness:
-            score = without_wages(score, steps, self.wages * WAGES_DECAY**state.stalls)
+            fitness = score
+            score = without_wages(fitness, steps, self.wages * WAGES_DECAY**state.stalls)
+            if score is not fitness:  # then the first moves cost fitness, and must not be undone
+                state.fallback = None
         if (pull := shares(score, viable)) is not None:
             self._move(pull)
         elif pool.facts.noisy and score.max() < state.highest:
