@@ -181,12 +181,13 @@ class Referee:
         if self.exact:
             rows = self._replay(genome)
             return bool(self._solved(rows).all()), rows.fitness
-        for backend in dict.fromkeys((evaluator.backend, evaluator.reference)):  # quicker first
+        backends = dict.fromkeys((evaluator.backend, evaluator.reference))  # the quicker first
+        for test, backend in enumerate(backends):
             strict = self._declared_strictness if backend is evaluator.backend else None
             wanted = (*CONFIRMING_STAGES, strict, 4 * strict) if strict else CONFIRMING_STAGES
             fewest = min(evaluator.environment.slot_count, wanted[-1])  # fewer would cost as much
             stages = [0, *sorted({stage for stage in wanted if stage >= fewest})]
-            seeds, evidence = self._seeds(stages[-1], CONFIRM, *stream), []
+            seeds, evidence = self._seeds(stages[-1], CONFIRM, test, *stream), []
             for played, count in itertools.pairwise(stages):
                 evidence.append(self._play(backend, genome, seeds[played:count]))
                 fitness = np.concatenate([rows.fitness for rows in evidence])
