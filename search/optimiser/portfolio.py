@@ -162,8 +162,8 @@ class Portfolio(Optimiser):
         climbs = isinstance(engine.proposer, Gaussian)
         if name == EXPLORE:
             return strategy, SteadyState() if climbs else engine
-        if name == CLIMB:
-            return Fitness(), engine if climbs else EvolutionStrategy()
+        if name == CLIMB:  # wide steps are left to the other phases
+            return Fitness(), engine if climbs else EvolutionStrategy(widening=1)
         if name == POLISH:
             return Success(), EvolutionStrategy(**POLISHER, wages=0)
         return Fitness(), Engine(self._planner, Latest(), scale_inputs=False)
@@ -226,7 +226,7 @@ class Portfolio(Optimiser):
             turns.barren = 0
         record = turns.records.get(POLISH)
         is_free = record is None or (
-            record.batches >= schedule.FEWEST_BATCHES and record.wait > POLISHER_WAIT
+            record.batches >= schedule.FEWEST_BATCHES[POLISH] and record.wait > POLISHER_WAIT
         )
         if turns.finds is not None and is_free:
             turns.records[POLISH] = Record(clock=min(each.clock for each in turns.records.values()))

@@ -13,7 +13,7 @@ RECENT = 0.3  # the weight of a Gaussian's latest batch in its running means
 GRACE = 4  # batches after its first that a Gaussian gets to show a gain
 PATIENCE = 2  # a phase has stalled at so many times the steps of its last gain
 LEADER, LEAST = 4.0, 0.05  # weights: a leader's as it stalls, and the least of any phase
-FEWEST_BATCHES = 100  # before a Gaussian fades under noise, or a polisher takes newer finds
+FEWEST_BATCHES = {CLIMB: 300, POLISH: 100}  # before it fades under noise, or takes newer finds
 PLANNERS_TRIAL = 40_000  # steps, after which it must lead or fade, unless all is flat
 
 
@@ -83,7 +83,7 @@ def weights(records: Mapping[str, Record], lead: str | None, noisy: bool) -> dic
     for name, record in records.items():
         if name == PLAN != lead and has_slope:
             shares[name] = min(PLANNERS_TRIAL / max(record.steps, 1), 1) ** 2
-        elif record.gained_at and noisy and name != PLAN and record.batches < FEWEST_BATCHES:
+        elif record.gained_at and noisy and record.batches < FEWEST_BATCHES.get(name, 0):
             shares[name] = LEADER if name in (lead, CLIMB) else 1
         elif record.gained_at:
             shares[name] = (LEADER if name == lead else 1) / max(record.wait, 1) ** 3

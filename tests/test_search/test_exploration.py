@@ -16,6 +16,7 @@ from search.genomes.genes import Shape
 from search.genomes.lookup import Lookup
 from search.genomes.spaces import few_actions
 from search.observations import VISITED, Tiling, is_noise, smooth_inputs, telling_units
+from search.optimiser.portfolio import Success
 from search.optimiser.schedule import Record, weights
 from search.strategies.visits import Visits
 
@@ -149,12 +150,27 @@ def test_rarity_by_hand():
 
 
 def test_who_gets_the_steps():
-    def shares(climbers_steps):
-        climber = Record(steps=climbers_steps, gained_at=100)
-        return weights({"climb": climber, "plan": Record(), "explore": Record()}, "climb")
+    def shares(climbers_steps, noisy=False, batches=0):
+        climber = Record(steps=climbers_steps, gained_at=100, batches=batches)
+        return weights({"climb": climber, "plan": Record(), "explore": Record()}, "climb", noisy)
 
     assert shares(199) == {"climb": 1}
-    assert shares(400) == {"climb": 0.5, "plan": 1, "explore": 1}
+    assert shares(400) == shares(400, True, 300) == {"climb": 0.5, "plan": 1, "explore": 1}
+    assert shares(400, True, 299) == {"climb": 4, "plan": 1, "explore": 1}
+
+
+def test_a_polisher_sees_the_share_of_episodes_that_succeed():
+    outcomes = []
+
+    def solved(episode):
+        outcomes.append(len(outcomes) % 4 == 0)
+        return outcomes[-1]
+
+    pool = Search(Walk(0.1), Novelty(), solved=solved, episodes=4, seed=0).run(20).pool
+    assert pool.info["success_rate"].tolist() == [0.25] * 20 and not pool.solved.any()
+    rates = {"success_rate": np.array([0.5, 0.25, 0, 0])}
+    score = Success().judge(Pool.of([0, 1, 3, 2], np.zeros(4), info=rates)).score
+    assert score.argsort().tolist() == [3, 2, 1, 0]
 
 
 def test_a_collapse_is_a_loss_of_half_the_gain():

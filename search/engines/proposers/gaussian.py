@@ -175,11 +175,11 @@ class Gaussian(GaussianSettings, Proposer):
             state.parents = int(pool.born[best[0]]), 0
             return
         state.parents = int(pool.born[best[0]]), int(pool.born[best[1]])
+        fitness = score
         if state.follows_fitness:
-            fitness = score
             score = without_wages(fitness, steps, self.wages * WAGES_DECAY**state.stalls)
-            if score is not fitness:  # then the first moves cost fitness, and must not be undone
-                state.fallback = None
+        if score is not fitness or not verdict.follows_fitness:  # then a falling score is no harm
+            state.fallback = None
         if (pull := shares(score, viable)) is not None:
             self._move(pull)
         elif pool.facts.noisy and score.max() < state.highest:
