@@ -15,8 +15,8 @@ from search.errors import SearchError, as_flags, as_numbers
 from search.genomes.batch import Genomes
 from search.genomes.genes import Shape
 from search.genomes.neat_format import shape_of, tabulate
+from search.optimiser.checks import criterion_of
 from search.optimiser.optimiser import Optimiser
-from search.optimiser.verdicts import criterion_of
 from search.pool import Batch, Pool, Restart, Strategy, Verdict
 
 Evaluation = Callable[[list[tuple[int, neat.DefaultGenome]], neat.Config], None]

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from search.engines.engine import Engine, check_engine
 from search.engines.pairs import SteadyState
-from search.errors import SearchError, as_flags, as_numbers, check_count
+from search.errors import SearchError, check_count
 from search.files import PathLike
 from search.genomes.batch import Genomes
 from search.genomes.genes import MAX_GENES, Shape
@@ -22,11 +22,16 @@ from search.genomes.genome import Genome
 from search.genomes.scaling import Scaling
 from search.growing import Growing
 from search.observations import VISITED, Tiling, is_noise, smooth_inputs
+from search.optimiser.checks import (
+    check_strategy,
+    checked_observations,
+    checked_outcomes,
+    verdict_on,
+)
 from search.optimiser.descent import Columns, as_columns, records
 from search.optimiser.founders import Seeds, load_seeds
 from search.optimiser.restarts import Progress
 from search.optimiser.statistics import RECORDED, RunningStatistics
-from search.optimiser.verdicts import check_strategy, criterion_of, verdict_on
 from search.parts import State
 from search.pool import (
     Batch,
@@ -127,7 +132,7 @@ class Optimiser:
             descent=Growing() if record else None,
         )
         if self._counts_visits and len(observations):
-            seen = self._checked_observations(observations)
+            seen = checked_observations(observations, inputs)
             state.smooth_inputs = smooth_inputs(seen)
             state.noise_inputs = np.flatnonzero(is_noise(seen)).tolist()
         if self.engine.scale_inputs and state.facts.input_scale:
@@ -135,7 +140,7 @@ class Optimiser:
         elif self.engine.scale_inputs and len(observations):
             # They may be too few to tell an outlier by, so they count only for the first batch.
             first, state.statistics = (RunningStatistics.blank(inputs) for _ in range(2))
-            first.update(self._checked_observations(observations))
+            first.update(checked_observations(observations, inputs))
             state.scaling = self._scaling_from(first)
         self.viable = np.empty(0, bool)
         self._scaled_pool: tuple[Pool | None, Pool | None] = None, None
@@ -167,8 +172,11 @@ class Optimiser:
         state, batch = self.state, self.state.asked
         if batch is None:
             raise SearchError("there is no batch to tell about: call ask() first")
-        outcomes = self._checked_outcomes(len(batch.genomes), fitness, behaviour, viable)
-        observed = self._checked_observations(observations)
+        told = fitness, behaviour, viable
+        outcomes = checked_outcomes(*told, len(batch.genomes), self.strategy, self.engine)
+        if state.pool is not None:
+            check_behaviour_size(state.pool.behaviour.shape[1], outcomes.behaviour.shape[1])
+        observed = checked_observations(observations, self.shape.inputs)
         state.facts = facts or state.facts
         self._update_scaling(observed, float(outcomes.steps.sum()) * batch.repeats)
         if self._counts_visits and len(observed) == len(outcomes):
@@ -391,54 +399,6 @@ class Optimiser:
                 f"but the task needs {self.shape.inputs} and {self.shape.outputs}"
             )
 
-    def _checked_observations(self, episodes: Sequence[ArrayLike | Trajectory]) -> list[np.ndarray]:
-        arrays = [
-            each.observations if isinstance(each, Trajectory) else as_numbers(each, "observations")
-            for each in episodes
-        ]
-        if any(array.shape[1:] != (self.shape.inputs,) for array in arrays):
-            raise SearchError(f"each episode's observations must be (steps, {self.shape.inputs})")
-        return arrays
-
-    def _checked_outcomes(
-        self, size: int, fitness: Any, behaviour: ArrayLike | None, viable: ArrayLike | None
-    ) -> Outcomes:
-        if isinstance(fitness, Outcomes):
-            outcomes = fitness
-            _check_rows("outcomes", len(outcomes), size)
-        else:
-            for part, needs in ((self.strategy, self.strategy), (self.engine, self.engine.rule)):
-                if behaviour is None and getattr(needs, "needs_behaviour", False):
-                    raise SearchError(f"{type(part).__name__} needs a behaviour for each genome")
-            if viable is None and criterion_of(self.strategy) is not None:
-                raise SearchError(f"{type(self.strategy).__name__} needs viable for each genome")
-            outcomes = Outcomes.bare(
-                _column("fitness", fitness, size),
-                np.empty((size, 0)) if behaviour is None else _rows("behaviour", behaviour, size),
-                None if viable is None else as_flags(_column("viable", viable, size), "viable"),
-            )
-        if self.state.pool is not None:
-            check_behaviour_size(self.state.pool.behaviour.shape[1], outcomes.behaviour.shape[1])
-        return outcomes
-
 
 def draw_seed() -> int:
     return secrets.randbelow(10**6)
-
-
-def _check_rows(name: str, rows: int, size: int) -> None:
-    if rows != size:
-        raise SearchError(f"the {name} has {rows} rows, but the batch has {size} genomes")
-
-
-def _rows(name: str, values: ArrayLike, size: int) -> np.ndarray:
-    numbers = np.atleast_1d(as_numbers(values, name))
-    _check_rows(name, len(numbers), size)
-    return numbers.reshape(size, -1).copy()  # the caller may reuse its array
-
-
-def _column(name: str, values: ArrayLike, size: int) -> np.ndarray:
-    rows = _rows(name, values, size)
-    if rows.shape[1] != 1:
-        raise SearchError(f"the {name} must be one value for each genome, not {rows.shape[1]}")
-    return rows.ravel()

@@ -195,10 +195,8 @@ class Loop:
     def _new_facts(self) -> Facts | None:
         optimiser, noisy = self.optimiser.state, self.referee.state.noisy
         stated = not self.state.behaviour_is_observation
-        known, units = (
-            optimiser.facts,
-            None if stated or not optimiser.scaling else optimiser.scaling.unit,
-        )
+        known, scaling = optimiser.facts, optimiser.scaling
+        units = scaling.unit if scaling and not stated else None
         same = (known.noisy, known.has_behaviour) == (noisy, stated)
         if optimiser.evaluations and same and known.behaviour_units is units:
             return None
@@ -206,11 +204,8 @@ class Loop:
 
     def _add_to_history(self, restarted: bool) -> None:
         """Rows count from an attempt's start, so that they do not depend on earlier attempts."""
-        history, pool, rule = (
-            self.state.history,
-            self.optimiser.state.pool,
-            self.optimiser.engine.rule,
-        )
+        history, pool = self.state.history, self.optimiser.state.pool
+        rule = self.optimiser.engine.rule
         turnover = rule.turnover()
         assert pool is not None
         history.count_viable(self.optimiser.viable)

@@ -14,9 +14,9 @@ from search.evaluation.measures import Measure, Measures
 from search.files import PathLike
 from search.genomes.genome import Genome
 from search.interrupts import deferred_signals
+from search.optimiser.checks import check_strategy, criterion_of
 from search.optimiser.founders import Seeds, load_seeds
 from search.optimiser.optimiser import draw_seed
-from search.optimiser.verdicts import check_strategy, criterion_of
 from search.parts import checked
 from search.pool import Strategy
 from search.runs.attempts import are_independent

@@ -1,14 +1,16 @@
-"""Calling a strategy, which may be the user's own, and checking what it returns."""
+"""Checking what users give an optimiser: a strategy, its verdicts, and what they tell."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from search.engines.engine import Engine
 from search.errors import SearchError, all_finite, as_flags, as_numbers
 from search.genomes.batch import Genomes
 from search.parts import is_ours
-from search.pool import Pool, Restart, Strategy, Verdict
+from search.pool import Outcomes, Pool, Restart, Strategy, Trajectory, Verdict
 
 
 def check_strategy(strategy: Strategy) -> Strategy:
@@ -51,3 +53,57 @@ def _checked(verdict: object, name: str, size: int) -> Verdict:
 def _has_seeds_or_none(restart: Restart) -> bool:
     seeds = restart.genomes
     return seeds is None or (isinstance(seeds, Genomes) and len(seeds) > 0)
+
+
+def checked_observations(
+    episodes: Sequence[ArrayLike | Trajectory], inputs: int
+) -> list[np.ndarray]:
+    arrays = [
+        each.observations if isinstance(each, Trajectory) else as_numbers(each, "observations")
+        for each in episodes
+    ]
+    if any(array.shape[1:] != (inputs,) for array in arrays):
+        raise SearchError(f"each episode's observations must be (steps, {inputs})")
+    return arrays
+
+
+def checked_outcomes(
+    fitness: ArrayLike | Outcomes,
+    behaviour: ArrayLike | None,
+    viable: ArrayLike | None,
+    size: int,
+    strategy: Strategy,
+    engine: Engine,
+) -> Outcomes:
+    """The columns of `tell`, for a batch of this size."""
+    if isinstance(fitness, Outcomes):
+        _check_rows("outcomes", len(fitness), size)
+        return fitness
+    for part, needs in ((strategy, strategy), (engine, engine.rule)):
+        if behaviour is None and getattr(needs, "needs_behaviour", False):
+            raise SearchError(f"{type(part).__name__} needs a behaviour for each genome")
+    if viable is None and criterion_of(strategy) is not None:
+        raise SearchError(f"{type(strategy).__name__} needs viable for each genome")
+    return Outcomes.bare(
+        _column("fitness", fitness, size),
+        np.empty((size, 0)) if behaviour is None else _rows("behaviour", behaviour, size),
+        None if viable is None else as_flags(_column("viable", viable, size), "viable"),
+    )
+
+
+def _check_rows(name: str, rows: int, size: int) -> None:
+    if rows != size:
+        raise SearchError(f"the {name} has {rows} rows, but the batch has {size} genomes")
+
+
+def _rows(name: str, values: ArrayLike, size: int) -> np.ndarray:
+    numbers = np.atleast_1d(as_numbers(values, name))
+    _check_rows(name, len(numbers), size)
+    return numbers.reshape(size, -1).copy()  # the caller may reuse its array
+
+
+def _column(name: str, values: ArrayLike, size: int) -> np.ndarray:
+    rows = _rows(name, values, size)
+    if rows.shape[1] != 1:
+        raise SearchError(f"the {name} must be one value for each genome, not {rows.shape[1]}")
+    return rows.ravel()
