@@ -25,6 +25,7 @@ POLISHER: dict[str, Any] = {"population": 64, "rate": 1.3, "decay": 0, "widening
 # Its step and pace, in turn: bold to smooth a fragile path, and careful to aim precisely.
 POLISHING = ((0.3, 0.7), (0.15, 0.35))
 MOST_BARREN = 40  # batches in a row without a find, after which a polisher has lost its way
+MOST_POLISHED = 700  # batches to make a success reliable, at first: a fresh start is then quicker
 POLISHER_WAIT = 1.5  # at which it takes newer finds, if there are any
 
 
@@ -219,11 +220,17 @@ class Portfolio(Optimiser):
             finds = genomes[found] if turns.finds is None else turns.finds + genomes[found]
             turns.finds = finds[-MOST_FINDS:].compact()
 
+    def _polisher_has_failed(self) -> bool:
+        turns = self._turns.state
+        if (record := turns.records.get(POLISH)) is None:
+            return False
+        is_late = record.best_success > 0 and record.batches > MOST_POLISHED * 1.1**turns.polishes
+        return is_late or turns.barren >= MOST_BARREN
+
     def _hand_over_finds(self) -> None:
         turns = self._turns.state
-        if turns.barren >= MOST_BARREN:
+        if self._polisher_has_failed():
             del turns.records[POLISH]
-            turns.barren = 0
         record = turns.records.get(POLISH)
         is_free = record is None or (
             record.batches >= schedule.FEWEST_BATCHES[POLISH] and record.wait > POLISHER_WAIT

@@ -1,5 +1,6 @@
 """Ask and tell, restarts and descent."""
 
+import dataclasses
 import pickle
 
 import numpy as np
@@ -13,6 +14,7 @@ from search import (
     Batch,
     Blend,
     Engine,
+    EvolutionStrategy,
     Fitness,
     Gaussian,
     Genomes,
@@ -156,6 +158,9 @@ def test_viability_is_used_at_least_as_long_as_it_took_to_find(barren, restart):
 @pytest.mark.parametrize("engine", SMALL_ENGINES.values(), ids=SMALL_ENGINES)
 @pytest.mark.parametrize("noise", [0, 0.3])
 def test_descent(engine, noise):
+    if isinstance(engine, EvolutionStrategy):  # so that a row is one episode, and not a mean
+        engine = dataclasses.replace(engine, most_repeats=1)
+
     def search(out=None):
         strategy = Noveleat(threshold=-2, buffer_size=2)
         return Search(Walk(noise), strategy, engine=engine, seed=0, record=True, out=out)
