@@ -17,7 +17,7 @@ from benchmarks.yardstick import Rows, plain_rate
 
 RELEASE = "50c9809"
 ROOT = Path(__file__).parents[2]
-SEEDS = range(1000, 1009)
+SEEDS = range(1000, 1005)
 FIRST_RUNS = 3
 
 Searcher = Callable[[int, int], float]
@@ -49,11 +49,13 @@ def release(options: Namespace) -> Rows:
         yield "the first run on a machine", f"{share:6.2f} × the release's time ({seconds:.1f} s)"
         for label, (arguments, full_budget) in SEARCHES.items():
             budget = max(int(full_budget * options.scale), 1)
-            with (
-                _searcher(trees[0], arguments, folder) as theirs,
-                _searcher(trees[1], arguments, folder) as ours,
-            ):
-                turns = [_turn(theirs, ours, seed, budget) for seed in SEEDS]
+            turns = []
+            for seed in SEEDS:  # in new processes, since one can be a fifth slower than another
+                with (
+                    _searcher(trees[0], arguments, folder) as theirs,
+                    _searcher(trees[1], arguments, folder) as ours,
+                ):
+                    turns.append(_turn(theirs, ours, seed, budget))
             gains, in_b = zip(*turns, strict=True)
             yield label, f"{_spread(gains, 2)} × the release's speed; {_spread(in_b, 0)} × B"
 
@@ -82,7 +84,7 @@ def _searcher(tree: Path, arguments: str, folder: str) -> Iterator[Searcher]:
             print(seed, budget, file=process.stdin, flush=True)
             return float(process.stdout.readline())
 
-        rate(0, 700)
+        rate(0, 3000)
         yield rate
 
 

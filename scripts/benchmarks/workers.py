@@ -36,7 +36,8 @@ def workers(options: Namespace) -> Rows:
     }
     if find_spec("mujoco"):
         cases["Hopper, 300,000 steps"] = hopper
-    whole("HardMazeOpen-v0", 10_000, 1)
+    for warm_up in ("HardMazeOpen-v0", gym.make("Maze-v0", maze=Maze.generate(0, 12))):
+        Search(warm_up, MCNS()).run(3000)  # so that no compiling is timed
     for label, work in cases.items():
         one, two = (timed(functools.partial(work, count))[0] for count in (1, 2))
         serial = min(max(2 * two / one - 1, 0), 1)  # by Amdahl's law
