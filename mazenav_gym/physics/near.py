@@ -60,7 +60,7 @@ def _lists_from_bits(world: Cells, maze: Any, x: Any, y: Any, state: Any) -> Nea
 
 
 def _held_lists(world: Many, maze: Any, x: Any, y: Any, state: Any) -> Near:
-    """Each lane holds a copy of its cell's list, since reading 16 lists at every step is slow.
+    """Each lane holds a copy of its cell's list, since reading every list at each step is slow.
 
     A lane with a short list reads on, in walls that it held before or in NaN, and neither matters.
     """

@@ -12,6 +12,7 @@ from mazenav_gym.physics.near import Near, room_for
 from mazenav_gym.physics.shadows import visible
 from mazenav_gym.physics.space import Space
 from mazenav_gym.physics.walls import tabulate
+from search.compiled.lanes import WIDTH
 from search.compiled.rows import as_lanes
 
 # A coarse grid makes the awkward cases common: corners, walls in line, zero-length walls.
@@ -110,12 +111,15 @@ def test_the_index_changes_no_bit_wherever_the_lanes_are(seed, size, most_entrie
         world = grid.index(mazes, REACH._replace(stride=STRIDE))
     assert isinstance(world, grid.Few) == (len(mazes) == 1)
     ends = np.concatenate([np.reshape(walls, (-1, 2)) for walls in mazes])
-    numbers, poses = rng.integers(len(mazes), size=16), np.full((5 + room_for(world), 16), np.nan)
+    numbers, poses = (
+        rng.integers(len(mazes), size=WIDTH),
+        np.full((5 + room_for(world), WIDTH), np.nan),
+    )
     for spread in 25 * (0, 60):  # lanes that are together have no others' walls to fall back on
-        angles = rng.uniform(0, 7, 16)
-        x, y = (rng.choice(ends) + rng.normal(0, 60, 2) + rng.normal(0, spread, (16, 2))).T
+        angles = rng.uniform(0, 7, WIDTH)
+        x, y = (rng.choice(ends) + rng.normal(0, 60, 2) + rng.normal(0, spread, (WIDTH, 2))).T
         poses[:5] = numbers, x, y, 100 * np.cos(angles), 100 * np.sin(angles)
-        answers, expected = np.empty((2, 9, 16))
+        answers, expected = np.empty((2, 9, WIDTH))
         with_index(world, poses, answers)
         for number, walls in enumerate(mazes):
             with_every_wall(rows_of(walls), poses, expected)
