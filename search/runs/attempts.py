@@ -64,7 +64,8 @@ class Attempt:
         self.job, self.loop = job, setup.fresh_loop()
         self.loop.optimiser.begin_attempt(job.number)
         self.loop.state.history.most_points = math.inf  # which of them count is not yet known
-        self.loop.state.steps_taken -= self.loop.steps_taken
+        earlier_steps = self.loop.steps_taken  # of other attempts, on the same evaluator
+        self.loop.state.steps_taken -= earlier_steps
         self.loop.referee.state.solved_at = 0 if job.solved else None
 
     def advance(self) -> bool:

@@ -89,7 +89,9 @@ def test_any_number_of_workers_gives_one_result(taken_over, strategy, env, budge
     assert alone.solved or env != "MediumMaze-v0"
     for workers in (2, 5):
         taken_over.clear()
-        assert_same(search(strategy, env, workers=workers, out=str(workers)).run(**budget), alone)
+        shared = search(strategy, env, workers=workers, out=str(workers)).run(**budget)
+        assert_same(shared, alone)
+        assert shared.steps == alone.steps
         assert len(taken_over) > 2
         assert RunDirectory(str(workers)).end_points() == RunDirectory("1").end_points()
 
