@@ -129,7 +129,9 @@ SOLVERS = [
 ABLATIONS = [
     ("cliff", "no plan"),
     ("lake", "optimism for untried actions only"),
+    ("u-maze", "optimism for untried actions only"),
     ("lake", "no random actions"),
+    ("u-maze", "no random actions"),
     ("hard-maze", "no explore"),
     ("blind hard maze", "no lateness"),
     ("blind hard maze", "no first inputs"),
