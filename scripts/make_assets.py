@@ -2,6 +2,8 @@
 
     python scripts/make_assets.py [REPRODUCTIONS]
 
+The robot for any maze is kept as it is, since it was picked from ten searches.
+
 REPRODUCTIONS holds the `--out` directories of `mazenav reproduce`, each named for its paper. Their
 tables are copied to assets/results; scripts/check_results.py draws the pictures there.
 """
@@ -11,7 +13,7 @@ import sys
 from pathlib import Path
 
 from mazenav_gym.cli.main import main
-from search import MCNS, Auto, Fitness, Novelty, Search
+from search import MCNS, Fitness, Novelty, Search
 from search.pool import Strategy
 
 ROOT = Path(__file__).parents[1]
@@ -23,18 +25,13 @@ STRATEGIES: dict[str, Strategy] = {
     "HardMaze-v0": Novelty(),
     "HardMazeOpen-v0": MCNS(),
     "TwoPointMaze-v0": MCNS(),
-    "RandomMaze-v0": Auto(),
     "LightEating-v0": Fitness(),
     "LightEatingOneWall-v0": Fitness(),
     "LightEatingTwoWalls-v0": Fitness(),
 }
 
-SEEDS = {"RandomMaze-v0": 2002}  # of the benchmark's ten, the best in 12 × 12 mazes
-
 for name, strategy in STRATEGIES.items():
-    result = Search(name, strategy, seed=SEEDS.get(name, 0)).run(
-        500_000 if "Maze" in name else 30_000
-    )
+    result = Search(name, strategy, seed=0).run(500_000 if "Maze" in name else 30_000)
     print(name, result.solved, result.fitness)
     for folder in (ASSETS / "champions", ROOT / "mazenav_gym/champions"):
         folder.mkdir(exist_ok=True)
